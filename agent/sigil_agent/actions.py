@@ -2,11 +2,15 @@
 
 import os
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sigil_agent import safe_write
 from sigil_agent.workspace import ToolError
+
+if TYPE_CHECKING:
+    from sigil_agent.tools.base import Result
 
 MAX_FILE_BYTES = 4_000_000
 
@@ -32,7 +36,19 @@ class FileChange:
         write(self.path, self.after)
 
 
-Action = Command | FileChange
+@dataclass(frozen=True)
+class Operation:
+    """An effect that a tool carries out by itself, such as a call to an MCP server."""
+
+    line: str
+    """The command that does the same. It is what the user reviews, and what gets staged."""
+    perform: Callable[[], "Result"]
+    gap: str
+    """What undo will not cover."""
+    may_change_files: bool = False
+
+
+Action = Command | FileChange | Operation
 
 
 def require_regular_file(path: str) -> int:

@@ -52,6 +52,17 @@ class Dialogue:
         self.budget.calibrate(self._size() + fixed, reply.input_tokens)
         return reply
 
+    def compact(self, tools: list[Json]) -> Generator[Event, None, None]:
+        """Replace it all with a summary. Raises ModelError, and then nothing is changed."""
+        yield Compacting()
+        before, room = self._size(), self.budget.request_tokens - _fixed_tokens(tools)
+        summary = yield from self._summary(self.conversation.messages, tools, room)
+        if not summary:
+            raise ModelError("the model gave no summary")
+        if tokens_of(turn := compaction.summary_turn(summary, (), ())) < before:
+            self.conversation.messages = turn
+        yield Compacted(before, self._size())
+
     def prefill(self, tools: list[Json]) -> None:
         """Have the server read the conversation, unless compaction is about to rewrite it."""
         if self._size() + _fixed_tokens(tools) <= self.budget.request_tokens:
@@ -76,7 +87,10 @@ class Dialogue:
         fitted = compaction.aged(messages)
         older, kept = compaction.split(messages, room // 3)
         if tokens_of(fitted) > room * 2 // 3 and older:
-            summary = yield from self._summary(older, tools, room)
+            summary = ""
+            with suppress(ModelError):
+                summary = yield from self._summary(older, tools, room)
+            summary = summary or self._within(room, compaction.outline(older))
             fitted = [*compaction.summary_turn(summary, self.essentials, kept), *kept]
         self.conversation.messages = compaction.shrunk(fitted, room)
         self.compactions += 1
@@ -86,21 +100,24 @@ class Dialogue:
         self, older: list[Json], tools: list[Json], room: int
     ) -> Generator[Event, None, str]:
         """Asked at the end of what the server has already read, so that its cache serves."""
-        limit = min(self.budget.summary_bytes, max(room, 200))
+        limit = self._summary_bytes(room)
         asking = self.conversation.with_messages(compaction.shrunk(older, room))
         asking.add_question(SUMMARY_REQUEST.format(words=limit // 8))
         text = ""
-        try:
-            with closing(self._ask(asking.messages, tools)) as events:
-                for event in events:
-                    if not isinstance(event, TextDelta):
-                        yield event
-                    elif len(text := text + event.text) > limit:
-                        yield Reply(text, cut_off=True)
-                        break
-        except ModelError:
-            text = ""
-        return self.conversation.shortened(text.strip() or compaction.outline(older), limit)
+        with closing(self._ask(asking.messages, tools)) as events:
+            for event in events:
+                if not isinstance(event, TextDelta):
+                    yield event
+                elif len(text := text + event.text) > limit:
+                    yield Reply(text, cut_off=True)
+                    break
+        return self._within(room, text.strip())
+
+    def _within(self, room: int, summary: str) -> str:
+        return self.conversation.shortened(summary, self._summary_bytes(room))
+
+    def _summary_bytes(self, room: int) -> int:
+        return min(self.budget.summary_bytes, max(room, 200))
 
     def _size(self) -> int:
         return tokens_of(self.conversation.messages)

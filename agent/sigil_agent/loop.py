@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from sigil_agent.actions import Action, Command
+from sigil_agent.actions import Action, Command, Operation
 from sigil_agent.dialogue import Dialogue
 from sigil_agent.events import (
     CommandStarting,
@@ -18,7 +18,7 @@ from sigil_agent.interrupt import Cancelled
 from sigil_agent.models.base import Json, ModelError, Reply, ToolCall
 from sigil_agent.policy import Policy
 from sigil_agent.repeats import GoingInCircles, Repeats
-from sigil_agent.tools.base import Result, schema_of
+from sigil_agent.tools.base import Result
 from sigil_agent.tools.bash import run_command
 from sigil_agent.workspace import ToolError, Workspace
 
@@ -42,8 +42,20 @@ class Agent:
 
     def turn(self) -> Steps[None]:
         """Go on from the conversation's last message. The final event is TurnEnded."""
+        return self._to_its_end(self._steps())
+
+    def compaction(self) -> Steps[None]:
+        """A turn that only summarises the conversation."""
+
+        def steps() -> Steps[Outcome]:
+            yield from self.dialogue.compact(self.tool_schemas())
+            return "answered"
+
+        return self._to_its_end(steps())
+
+    def _to_its_end(self, steps: Steps[Outcome]) -> Steps[None]:
         try:
-            ending = TurnEnded((yield from self._steps()))
+            ending = TurnEnded((yield from steps))
         except Cancelled:
             ending = TurnEnded("cancelled")
         except GoingInCircles as error:
@@ -76,7 +88,7 @@ class Agent:
     def tool_schemas(self) -> list[Json]:
         if self.workspace.jobs.numbered:
             self.policy = self.policy.with_jobs()
-        return [schema_of(tool) for tool in self.policy.tools]
+        return [tool.offer() for tool in self.policy.tools]
 
     def _reply(self) -> Steps[Reply]:
         compactions = self.dialogue.compactions
@@ -100,20 +112,22 @@ class Agent:
             self.policy.vet(wanted)
             if self.policy.stages:
                 return Staged(call, wanted)
+            self.before_effect(call, wanted)
             if isinstance(wanted, Command):
                 yield CommandStarting(call, wanted.line)
-            return ToolFinished(call, subject, self._perform(call, wanted))
+            return ToolFinished(call, subject, self._perform(wanted))
         except (ToolError, OSError, ValueError) as error:
             reason = _reason(error)
             summary = reason.partition("\n")[0]
             return ToolFinished(call, subject, Result(f"Error: {reason}", summary, failed=True))
 
-    def _perform(self, call: ToolCall, action: Action) -> Result:
-        self.before_effect(call, action)
+    def _perform(self, action: Action) -> Result:
         self._acted = True
         self._repeats.forget(but_the_last=True)
         if isinstance(action, Command):
             return run_command(action, self.workspace)
+        if isinstance(action, Operation):
+            return action.perform()
         action.apply()
         verb = "created" if action.before is None else "changed"
         return Result(f"{action.path} was {verb}.", verb)

@@ -1,9 +1,10 @@
-"""Which tools a turn is offered, and whether their effects run, are staged or are refused."""
+"""Which tools a turn is offered, and whether their effects run, are staged, or wait for a yes."""
 
 import re
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 
-from sigil_agent.actions import Action, Command
+from sigil_agent.actions import Action, Command, FileChange
 from sigil_agent.tools.base import Tool
 from sigil_agent.tools.bash import Bash
 from sigil_agent.tools.change import Edit, Write
@@ -26,16 +27,30 @@ _SUDO = re.compile(
 )
 
 
+class Gate(StrEnum):
+    """What becomes of an effect."""
+
+    ABSENT = auto()
+    STAGED = auto()
+    ASKS = auto()
+    RUNS = auto()
+
+
 @dataclass(frozen=True)
 class Policy:
     tools: tuple[type[Tool], ...]
-    stages: bool = False
+    gate: Gate
     max_steps: int = 40
+    has_jobs: bool = True
+
+    @property
+    def stages(self) -> bool:
+        return self.gate is Gate.STAGED
 
     def with_jobs(self) -> "Policy":
         """The tool for jobs costs tokens, so it is offered only once there is a job."""
         is_of_use = Bash in self.tools and not self.stages and JobTool not in self.tools
-        return replace(self, tools=(*self.tools, JobTool)) if is_of_use else self
+        return replace(self, tools=(*self.tools, JobTool)) if is_of_use and self.has_jobs else self
 
     def tool_named(self, name: str) -> type[Tool]:
         for tool in self.tools:
@@ -46,8 +61,10 @@ class Policy:
 
     def vet(self, action: Action) -> None:
         """Raises ToolError for an action that must be neither run nor staged."""
-        if isinstance(action, Command):
-            (_require_reviewable if self.stages else _require_unattended)(action.line)
+        if self.gate is not Gate.RUNS and not isinstance(action, FileChange):
+            _require_reviewable(action.line)
+        if isinstance(action, Command) and not self.stages:
+            _require_unattended(action.line)
 
 
 def _require_reviewable(line: str) -> None:
@@ -70,7 +87,8 @@ _READING = (Read, Ls, Grep, QueryLog)
 _EVERYTHING = (*_READING, Edit, Write, Bash)
 
 POLICIES = {
-    "ask": Policy(_READING),
-    "propose": Policy(_EVERYTHING, stages=True),
-    "do": Policy(_EVERYTHING),
+    "ask": Policy(_READING, Gate.ABSENT),
+    "propose": Policy(_EVERYTHING, Gate.STAGED),
+    "do": Policy(_EVERYTHING, Gate.RUNS),
+    "chat": Policy(_EVERYTHING, Gate.ASKS),
 }

@@ -9,11 +9,13 @@ from sigil_ledger.errors import NewerFormatError
 RECORD_VERSION = 1
 TURN_SCHEMA = f"sigil.turn.v{RECORD_VERSION}"
 EFFECT_SCHEMA = f"sigil.effect.v{RECORD_VERSION}"
-WORKFLOWS = ("ask", "propose", "do", "run", "undo")
+WORKFLOWS = ("ask", "propose", "do", "chat", "run", "undo")
 
 # Only queries give "running": the journal says "aborted" until the turn says otherwise.
 Outcome = Literal["answered", "staged", "executed", "aborted", "cancelled", "failed", "running"]
-EffectKind = Literal["command", "file_write", "file_edit", "file_change", "file_restore", "handoff"]
+EffectKind = Literal[
+    "command", "file_write", "file_edit", "file_change", "file_restore", "handoff", "operation"
+]
 
 
 class Origin(NamedTuple):
@@ -80,6 +82,7 @@ class EffectDetails(TypedDict, total=False):
     duration_ms: int
     output: str
     tool_call_id: str
+    approval: str  # In chat: "once", "always", "standing", "declined" or "unasked".
     resolved_outcome: str  # Of staged work. Only "executed" counts as carried out.
     error: str  # Why the effect was not carried out.
 

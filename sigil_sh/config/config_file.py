@@ -1,71 +1,107 @@
-"""`config.toml` in the state folder. It is read at each use, so a change needs no restart.
+"""The `config.toml` files as they are written. Each use reads them, so no change needs a restart.
 
-To add a setting, give it a field and a default in `Config`, and an entry in `_VALID`.
+`schema` says what they may hold. It is slow to import, so this module does without it.
 """
 
 import os
-from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from sigil_sh.config.places import config_path
-from sigil_sh.config.settings import ConfigError
+from sigil_sh.config.places import config_path, places
+from sigil_sh.config.project import project_of
+from sigil_sh.config.settings import ConfigError, Env
 
 VERSION = 1
 MAX_BYTES = 1_000_000
 SANDBOX_MODES = ("off", "workspace")
+NAMES = (
+    *("sandbox", "tool_allow", "tool_deny"),
+    *("memory", "mcp_servers", "web", "verification", "task"),
+)
+
+Table = dict[str, Any]
 
 
-class Config(NamedTuple):
-    sandbox: str = "off"
+class ConfigFile(NamedTuple):
+    path: str
+    content: bytes
+
+    def text(self) -> str:
+        try:
+            return self.content.decode("utf-8-sig")
+        except UnicodeError:
+            raise ConfigError(f"{self.path}: it is not UTF-8; save it as that") from None
+
+    def settings(self) -> Table:
+        import tomllib
+
+        try:
+            given = tomllib.loads(self.text())
+        except (ValueError, RecursionError) as error:
+            raise ConfigError(f"{self.path}: it is not valid TOML: {error}; mend it") from None
+        for name in [name for name in given if name.lower() == "version"]:
+            self._require_readable(given.pop(name))
+        return given
+
+    def _require_readable(self, version: object) -> None:
+        if type(version) is not int or version < 1:
+            fault = f"version is {version!r}; set it to {VERSION}, or leave it out"
+        elif version > VERSION:
+            fault = f"version is {version}, and this Sigil reads {VERSION}; upgrade Sigil"
+        else:
+            return
+        raise ConfigError(f"{self.path}: {fault}")
 
 
-class _Valid(NamedTuple):
-    accepts: Callable[[object], bool]
-    described: str
+class ConfigFiles(NamedTuple):
+    in_effect: list[ConfigFile]
+    """The user's, then the project's."""
+    untrusted: str = ""
+    """The path of a project's file that has no effect."""
 
 
-def _one_of(*choices: str) -> _Valid:
-    return _Valid(lambda value: value in choices, " or ".join(f'"{each}"' for each in choices))
+def config_files(env: Env, cwd: str) -> ConfigFiles:
+    state_dir = places(env, cwd).state_dir
+    found = list(filter(None, [read_file(config_path(state_dir))]))
+    if not (path := project_config_path(env, cwd)):
+        return ConfigFiles(found)
+    from sigil_sh.config.trust import trusted_file
+
+    trusted = trusted_file(state_dir, path)
+    return ConfigFiles([*found, trusted]) if trusted else ConfigFiles(found, path)
 
 
-_VALID = {"sandbox": _one_of(*SANDBOX_MODES)}
-
-
-def read_config(state_dir: str) -> Config:
-    """Raises ConfigError. What the file leaves out keeps its default."""
-    path = config_path(state_dir)
+def project_config_path(env: Env, cwd: str) -> str | None:
+    """None if there is no such file, or if it is the user's own."""
+    path = os.path.join(project_of(cwd, env), ".sigil", "config.toml")
     if not os.path.lexists(path):
-        return Config()
-    try:
-        return _validated(_parsed(path))
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None
+        return None
+    own = (
+        config_path(places(each, cwd).state_dir) for each in (env, {**env, "SIGIL_STATE_DIR": ""})
+    )
+    return None if os.path.realpath(path) in map(os.path.realpath, own) else path
 
 
-def _parsed(path: str) -> dict[str, Any]:
-    import tomllib
-
+def read_file(path: str) -> ConfigFile | None:
+    if not os.path.lexists(path):
+        return None
     if not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
-        raise ConfigError(f"it must be a regular file of {MAX_BYTES:,} bytes at most; replace it")
+        raise ConfigError(
+            f"{path}: it must be a regular file of {MAX_BYTES:,} bytes at most; replace it"
+        )
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
+        with open(path, "rb") as file:
+            return ConfigFile(path, file.read(MAX_BYTES))
     except OSError as error:
-        raise ConfigError(f"{error.strerror}; make it readable") from None
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"it is not valid TOML: {error}; mend it") from None
+        raise ConfigError(f"{path}: {error.strerror}; make it readable") from None
 
 
-def _validated(given: Mapping[str, Any]) -> Config:
-    settings = dict(given)
-    version = settings.pop("version", VERSION)
-    if type(version) is not int or version < 1:
-        raise ConfigError(f"version is {version!r}; set it to {VERSION}, or leave it out")
-    if version > VERSION:
-        raise ConfigError(f"version is {version}, and this Sigil reads {VERSION}; upgrade Sigil")
-    for name, value in settings.items():
-        if name not in _VALID:
-            raise ConfigError(f"{name!r} is no setting; there are: {', '.join(_VALID)}")
-        if not _VALID[name].accepts(value):
-            raise ConfigError(f"{name} is {value!r:.60}; set it to {_VALID[name].described}")
-    return Config(**settings)
+def sandbox_setting(env: Env, cwd: str) -> str:
+    """For `status`, which loads the schema only where there is doubt."""
+    files, mode = config_files(env, cwd).in_effect, "off"
+    for given in map(ConfigFile.settings, files):
+        mode = given.get("sandbox", mode)
+        if mode not in SANDBOX_MODES or given.keys() - NAMES:
+            from sigil_sh.config.loading import combined
+
+            return combined(files).sandbox
+    return mode

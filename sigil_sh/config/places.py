@@ -17,6 +17,10 @@ def config_path(state_dir: str) -> str:
     return os.path.join(state_dir, "config.toml")
 
 
+def trust_path(state_dir: str) -> str:
+    return os.path.join(state_dir, "trusted.json")
+
+
 def sandbox_choices_folder(state_dir: str) -> str:
     """Outside the sessions' folders, or clearing a session would lift its sandbox."""
     return os.path.join(state_dir, "sandbox")

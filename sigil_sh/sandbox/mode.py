@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sigil_ledger.files import remove_if_present, replacing, storage_errors
 from sigil_ledger.trace import session_folder
-from sigil_sh.config.config_file import SANDBOX_MODES, read_config
+from sigil_sh.config.config_file import SANDBOX_MODES, sandbox_setting
 from sigil_sh.config.places import places, sandbox_choices_folder
 from sigil_sh.config.settings import ConfigError, Env
 
@@ -28,7 +28,7 @@ def mode_of(env: Env, cwd: str) -> Mode:
         if name not in SANDBOX_MODES:
             raise ConfigError(f"{path} is damaged; choose again with `sigil sandbox on` or `off`")
         return Mode(name, "this terminal")
-    name = read_config(places(env, cwd).state_dir).sandbox
+    name = sandbox_setting(env, cwd)
     return Mode(name, "default" if name == "off" else "config.toml")
 
 

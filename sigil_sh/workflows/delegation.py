@@ -4,10 +4,12 @@ import os
 import shlex
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
+from typing import NamedTuple
 
-from sigil_agent.actions import FileChange
+from sigil_agent.actions import Action, FileChange
 from sigil_agent.context.budget import Budget
 from sigil_agent.dialogue import Dialogue
 from sigil_agent.events import (
@@ -22,10 +24,11 @@ from sigil_agent.events import (
 )
 from sigil_agent.interrupt import Interrupt
 from sigil_agent.jobs import Job, stop
-from sigil_agent.loop import Agent
-from sigil_agent.models.base import ModelError, ReasoningDelta, Reply, Retrying, TextDelta
+from sigil_agent.loop import Agent, Steps
+from sigil_agent.models.base import ModelError, ReasoningDelta, Reply, Retrying, TextDelta, ToolCall
 from sigil_agent.models.dialect import Kind
-from sigil_agent.policy import POLICIES
+from sigil_agent.policy import Gate, Policy
+from sigil_agent.workspace import ToolError
 from sigil_sh.caller import Caller
 from sigil_sh.config.keys import profile_keys
 from sigil_sh.config.profiles import active_profile
@@ -38,13 +41,26 @@ from sigil_sh.workflows.history import History
 from sigil_sh.workflows.model_link import ModelLink
 from sigil_sh.workflows.recorder import Recorder
 from sigil_sh.workflows.session import Handoff, Session, Task, handoff_of
+from sigil_sh.workflows.toolbelt import configuration, policy_for
 
 _SECONDS_BETWEEN_LOOKS_FOR_CTRL_C = 0.02
+_RESUMABLE = ("propose", "do")
 _prefilling = threading.Lock()
 
 
+class Verdict(NamedTuple):
+    approval: str
+    """As the ledger records it."""
+    refusal: str = ""
+    """What the model is told, if the effect is not to happen."""
+
+
+Approver = Callable[["Delegation", ToolCall, Action], Verdict]
+
+
 class Delegation:
-    def __init__(self, caller: Caller, workflow: str) -> None:
+    def __init__(self, caller: Caller, workflow: str, approver: Approver | None = None) -> None:
+        """An `approver` is needed where the workflow asks."""
         self.caller = caller
         self.session = Session(caller.env, caller.cwd, profile_keys(caller.env))
         self.view = TurnView(caller)
@@ -53,7 +69,8 @@ class Delegation:
         self.history = History(self.session)
         self.recorder = Recorder(self.session, self.view.notice)
         self._workflow = workflow
-        self._policy = POLICIES[workflow]
+        self._approver = approver
+        self.config = configuration(caller, workflow, self.view.notice)
         self._profile = active_profile(caller.env, caller.cwd)
         self._link = ModelLink(self._profile, caller.env, caller.cwd)
         self._is_compacting = False
@@ -62,6 +79,11 @@ class Delegation:
         self._handoff: Handoff | None = None
         self._has_replied = False
         caller.on_interrupt(self.interrupt.fire)
+
+    @cached_property
+    def policy(self) -> Policy:
+        """Its first use may start MCP servers. Raises Cancelled."""
+        return policy_for(self._workflow, self.config, self.workspace, self.view.notice)
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -88,7 +110,17 @@ class Delegation:
         conversation, budget = self.history.conversation, self.workspace.budget
         essentials = [*instructions_for(self.workspace), self.workspace.mask(objective)]
         dialogue = Dialogue(self._link.model(), conversation, budget, self.interrupt, essentials)
-        return Agent(dialogue, self._policy, self.workspace, self.recorder.before_effect)
+        return Agent(dialogue, self.policy, self.workspace, self._before_effect)
+
+    def _before_effect(self, call: ToolCall, action: Action) -> None:
+        approval = ""
+        if self.policy.gate is Gate.ASKS:
+            assert self._approver
+            approval, refusal = self._approver(self, call, action)
+            if refusal:
+                self.recorder.refusal(call, action, approval)
+                raise ToolError(refusal)
+        self.recorder.before_effect(call, action, approval)
 
     def prefill(self) -> None:
         """Other servers may keep no cache, and would do the work twice."""
@@ -107,10 +139,17 @@ class Delegation:
     def run(self, objective: str, *, resumed: bool = False) -> int:
         """Go on from the conversation as it has been briefed, and give the exit status."""
         agent = self._agent(objective)
+        return self._follow(agent.turn(), objective, resumed=resumed)
+
+    def compact(self) -> int:
+        agent = self._agent("")
+        return self._follow(agent.compaction(), "/compact", resumed=False)
+
+    def _follow(self, steps: Steps[None], objective: str, *, resumed: bool) -> int:
         earlier_jobs = len(self.workspace.jobs.numbered)
-        self.recorder.begin(self._workflow, objective, self._profile)
+        self.recorder.begin(self._workflow, objective, self.policy, self._profile)
         try:
-            with closing(self.view), closing(agent.turn()) as events:
+            with closing(self.view), closing(steps) as events:
                 for event in events:
                     self.recorder.note(event)
                     self._take(event)
@@ -162,13 +201,14 @@ class Delegation:
         elif not (reply.calls or reply.text.strip()):
             self.view.notice("the model gave no answer")
 
+    def show_change(self, change: FileChange) -> None:
+        path = change.path.removeprefix(os.path.realpath(self.caller.cwd) + os.sep)
+        before = None if change.before is None else change.before.decode(errors="surrogateescape")
+        self.view.diff(path, before, change.after.decode(errors="surrogateescape"))
+
     def _take_staged(self, staged: Staged) -> None:
-        if isinstance(change := staged.action, FileChange):
-            path = change.path.removeprefix(os.path.realpath(self.caller.cwd) + os.sep)
-            before = (
-                None if change.before is None else change.before.decode(errors="surrogateescape")
-            )
-            self.view.diff(path, before, change.after.decode(errors="surrogateescape"))
+        if isinstance(staged.action, FileChange):
+            self.show_change(staged.action)
         self._handoff = self.recorder.stage(staged)
 
     def _keep(self, objective: str, resumed: bool) -> None:
@@ -176,7 +216,7 @@ class Delegation:
         if resumed or self._has_replied or self._ending.outcome != "failed":
             with self.recorder.tolerating():
                 self.history.save()
-        if self._workflow == "ask" or self._ending.outcome in ("answered", "executed"):
+        if self._workflow not in _RESUMABLE or self._ending.outcome in ("answered", "executed"):
             return
         task: Task = {"objective": objective, "paused": time.time(), "handoff": self._handoff}
         if self._handoff:
@@ -198,9 +238,9 @@ class Delegation:
             raise CommandError(self._link.explain(self._ending.error), exits.MODEL_UNAVAILABLE)
         if self._ending.outcome == "aborted":
             advice = "ask something narrower"
-            if self._workflow != "ask":
+            if self._workflow in _RESUMABLE:
                 advice = f"go on with `sigil step --workflow {self._workflow} --continue`"
-            cause = self._ending.error or f"the limit is {self._policy.max_steps} steps"
+            cause = self._ending.error or f"the limit is {self.policy.max_steps} steps"
             raise CommandError(f"stopped: {cause}; {advice}")
         if self._handoff and not self.caller.stage(f"+ {self._handoff['line']}"):
             self.view.notice(_by_hand(self._handoff))

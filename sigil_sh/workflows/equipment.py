@@ -9,7 +9,6 @@ from sigil_agent.interrupt import Interrupt
 from sigil_agent.models.exchange import prepare
 from sigil_agent.models.route import Route
 from sigil_agent.policy import POLICIES
-from sigil_agent.tools.base import schema_of
 from sigil_agent.workspace import ToolError, Workspace
 from sigil_ledger.errors import LedgerError
 from sigil_sh.caller import Caller
@@ -48,5 +47,5 @@ def workspace_for(
 
 def warm_up() -> None:
     for tool in POLICIES["do"].tools:
-        schema_of(tool)
+        tool.offer()
     prepare(Route.to(builtin_profile({}).url, {}))

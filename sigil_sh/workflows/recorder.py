@@ -5,11 +5,11 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
-from sigil_agent.actions import Action, Command
+from sigil_agent.actions import Action, Command, FileChange, Operation
 from sigil_agent.events import Event, Outcome, Requesting, Staged, ToolFinished
 from sigil_agent.jobs import Job
 from sigil_agent.models.base import Json, Reply, Sent, ToolCall
-from sigil_agent.policy import POLICIES
+from sigil_agent.policy import Policy
 from sigil_agent.tools.base import Result
 from sigil_agent.workspace import ToolError
 from sigil_ledger.errors import LedgerError, StorageError
@@ -55,8 +55,8 @@ class Recorder:
                 self._has_warned = True
                 self._warn(f"sigil: warning: {error}")
 
-    def begin(self, workflow: str, objective: str, profile: Profile) -> None:
-        policy, self._profile = POLICIES[workflow], profile
+    def begin(self, workflow: str, objective: str, policy: Policy, profile: Profile) -> None:
+        self._profile = profile
         with self.tolerating():
             self._turn = self._session.ledger.begin_turn(
                 self._session.origin,
@@ -86,13 +86,22 @@ class Recorder:
             result = {"call": asdict(event.call), **asdict(event.result)}
             self._derive("tool", "tool_result", result, self._reply_id)
 
-    def before_effect(self, call: ToolCall, action: Action) -> None:
+    def before_effect(self, call: ToolCall, action: Action, approval: str = "") -> None:
+        details: EffectDetails = {"approval": approval} if approval else {}
+        is_watched = isinstance(action, Command)
+        if isinstance(action, Operation):
+            details["gaps"], is_watched = [action.gap], action.may_change_files
         try:
-            if self.changes and isinstance(action, Command):
+            if self.changes and is_watched:
                 self.changes.look_before_command()
-            self._effect = self._begin_effect(call, action, staged=False)
+            self._effect = self._begin_effect(call, action, details, staged=False)
         except LedgerError as error:
             raise ToolError(f"Refused, because it could not be recorded: {error}") from error
+
+    def refusal(self, call: ToolCall, action: Action, approval: str) -> None:
+        details: EffectDetails = {"approval": approval, "resolved_outcome": "declined"}
+        with self.tolerating():
+            self._begin_effect(call, action, details, staged=True)
 
     def follow(self, job: Job) -> None:
         """Record a job's status when it comes, which may be long after this turn."""
@@ -106,7 +115,7 @@ class Recorder:
             job.exited.add_done_callback(record)
 
     def stage(self, staged: Staged) -> Handoff:
-        effect = self._begin_effect(staged.call, staged.action, staged=True)
+        effect = self._begin_effect(staged.call, staged.action, {}, staged=True)
         line = effect.get("command") or f"sigil apply {effect['effect_id'][:_SHORT_ID]}"
         return {"line": line, "effect": effect, "run": None}
 
@@ -121,29 +130,26 @@ class Recorder:
             self._trace.set_ref(f"turn/{self._turn.id}", self._trace.put("turn", record, links))
         self._snapshots.prune_if_due()
 
-    def _begin_effect(self, call: ToolCall, action: Action, *, staged: bool) -> Effect:
+    def _begin_effect(
+        self, call: ToolCall, action: Action, details: EffectDetails, *, staged: bool
+    ) -> Effect:
         if not self._turn:
             raise StorageError(
                 f"{self._session.state_dir} cannot be written, and nothing is changed unrecorded"
             )
-        if isinstance(action, Command):
-            return self._turn.begin_effect(
-                "handoff" if staged else "command",
-                staged=staged,
-                command=action.line,
-                tool_call_id=call.id,
-            )
+        details = details | {"tool_call_id": call.id}
+        if not isinstance(action, FileChange):
+            details["command"] = action.line
+            if staged:
+                return self._turn.begin_effect("handoff", staged=True, **details)
+            is_command = isinstance(action, Command)
+            return self._turn.begin_effect("command" if is_command else "operation", **details)
+        details["path"] = action.path
         before = self._snapshots.capture(action.path)
-        return self._turn.begin_effect(
-            action.kind,
-            staged=staged,
-            path=action.path,
-            before_hash=before.hash,
-            before_mode=before.mode,
-            within=existing_folder_above(action.path),
-            after_hash=self._snapshots.put(action.after),
-            tool_call_id=call.id,
-        )
+        details["before_hash"], details["before_mode"] = before.hash, before.mode
+        details["within"] = existing_folder_above(action.path)
+        details["after_hash"] = self._snapshots.put(action.after)
+        return self._turn.begin_effect(action.kind, staged=staged, **details)
 
     def _finish_effect(self, turn: OpenTurn, result: Result) -> None:
         effect, self._effect = self._effect, None
@@ -157,7 +163,7 @@ class Recorder:
         details["duration_ms"] = milliseconds_since(effect["time"])
         findings = self.changes.look_after_command(result.job) if self.changes else None
         if findings:
-            details["gaps"] = findings.gaps
+            details["gaps"] = [*effect.get("gaps", []), *findings.gaps]
         with self.tolerating():
             effect = turn.finish_effect(effect, **details)
             if self.changes:

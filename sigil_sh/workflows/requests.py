@@ -6,7 +6,7 @@ from sigil_agent.interrupt import Cancelled
 from sigil_sh.caller import Caller
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.briefing import brief_question, brief_resumption
-from sigil_sh.workflows.delegation import Delegation
+from sigil_sh.workflows.delegation import Approver, Delegation
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.first_run import offer_setup
 from sigil_sh.workflows.piped import read_piped
@@ -16,7 +16,14 @@ from sigil_sh.workflows.unattended import unattended
 MAX_REQUEST_CHARS = 100_000
 
 
-def delegate(caller: Caller, workflow: str, words: str, *, resume: bool = False) -> int:
+def delegate(
+    caller: Caller,
+    workflow: str,
+    words: str,
+    *,
+    resume: bool = False,
+    approver: Approver | None = None,
+) -> int:
     if len(words) > MAX_REQUEST_CHARS:
         raise CommandError(
             f"the request has {len(words):,} characters, and the limit is {MAX_REQUEST_CHARS:,}; "
@@ -24,8 +31,8 @@ def delegate(caller: Caller, workflow: str, words: str, *, resume: bool = False)
             exits.USAGE,
         )
     offer_setup(caller)
-    delegation = Delegation(caller, workflow)
-    safeguards = unattended(delegation) if workflow == "do" else nullcontext()
+    delegation = Delegation(caller, workflow, approver)
+    safeguards = unattended(delegation) if workflow in ("do", "chat") else nullcontext()
     try:
         with safeguards, delegation.connected():
             return _begin(delegation, workflow, words, resume=resume)
@@ -42,7 +49,7 @@ def _begin(delegation: Delegation, workflow: str, words: str, *, resume: bool) -
     state = empty_state()
     with delegation.recorder.tolerating():
         state = delegation.session.state()
-        if workflow != "ask" and state["task"]:
+        if workflow in ("propose", "do") and state["task"]:
             _take_task(delegation)
     question = words or _implied_question(state, piped)
     brief_question(delegation.history.conversation, question, delegation.workspace, state, piped)

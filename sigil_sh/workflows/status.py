@@ -8,7 +8,7 @@ from typing import Any
 from sigil_ledger.errors import LedgerError
 from sigil_ledger.records import no_cost
 from sigil_sh.caller import Caller
-from sigil_sh.config.places import config_path, sandbox_choices_folder
+from sigil_sh.config.places import config_path, sandbox_choices_folder, trust_path
 from sigil_sh.config.profiles import active_profile
 from sigil_sh.config.settings import ConfigError
 from sigil_sh.render.text import one_line, safe
@@ -63,7 +63,8 @@ def _model(caller: Caller) -> Report:
 
 def _sandbox(caller: Caller, state_dir: str) -> Report:
     """Where nothing is set, nothing is imported."""
-    if not any(map(os.path.lexists, (config_path(state_dir), sandbox_choices_folder(state_dir)))):
+    sources = (config_path, sandbox_choices_folder, trust_path)
+    if not any(os.path.lexists(source(state_dir)) for source in sources):
         return {"mode": "off", "source": "default", "summary": "off"}
     from sigil_sh.sandbox.mode import mode_of
 

@@ -186,4 +186,5 @@ def test_a_broken_config_is_named_and_stops_only_unattended_turns(
     assert refused.status == 1 and fault in refused.err and "config.toml" in refused.err
     assert fault in sigil("status").out
     server.script("An answer.")
-    assert sigil.ask("hello").out == "An answer.\n"
+    asked = sigil.ask("hello")
+    assert asked.out == "An answer.\n" and fault in asked.err and server.requests[-1].tools == []

@@ -3,7 +3,7 @@
 import json
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -30,6 +30,13 @@ class Tool(BaseModel):
     name: ClassVar[str]
     file_text: ClassVar[tuple[str, ...]] = ()
     """The arguments in which a placeholder turns back into its file's own secret."""
+    has_effects: ClassVar[bool] = False
+    leaves_sandbox: ClassVar[bool] = False
+
+    @classmethod
+    def offer(cls) -> Json:
+        """The tool as a request lists it."""
+        return _brief_schema(cls)
 
     @classmethod
     def parse(cls, arguments: str) -> Self:
@@ -48,7 +55,7 @@ class Tool(BaseModel):
 
     def refuse_placeholders(self, workspace: Workspace) -> None:
         for field, value in self.model_dump(exclude=set(self.file_text)).items():
-            if isinstance(value, str) and workspace.restore(value, "") is None:
+            if workspace.restore(f"{field} {value}", "") is None:
                 raise ToolError(
                     f"Refused: the {field} holds a placeholder for a masked secret. "
                     "Refer to its file or variable instead."
@@ -64,8 +71,8 @@ class Tool(BaseModel):
         """What was read, or the effect that is wanted. Changes nothing."""
 
 
-@cache
-def schema_of(tool: type[Tool]) -> Json:
+@lru_cache(maxsize=64)
+def _brief_schema(tool: type[Tool]) -> Json:
     """Small models do worse with every token, so only names, types and choices are given."""
     full = tool.model_json_schema()
     properties = {name: _brief(field) for name, field in full["properties"].items()}
@@ -75,7 +82,7 @@ def schema_of(tool: type[Tool]) -> Json:
 
 
 def usage(tool: type[Tool]) -> str:
-    parameters = schema_of(tool)["function"]["parameters"]
+    parameters = tool.offer()["function"]["parameters"]
     fields = (
         f'"{name}": {"|".join(field.get("enum", [field["type"]]))}'
         + ("" if name in parameters["required"] else " (optional)")
@@ -96,9 +103,8 @@ def _syntax_fault(arguments: str) -> str:
 
 def _brief(field: Json) -> Json:
     without_null = field | field.get("anyOf", [{}])[0]
-    return {
-        key: without_null[key] for key in ("type", "enum", "description") if key in without_null
-    }
+    kept = ("type", "items", "enum", "description")
+    return {key: without_null[key] for key in kept if key in without_null}
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

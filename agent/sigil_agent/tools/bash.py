@@ -25,6 +25,7 @@ class Bash(Tool):
     """Run a shell command."""
 
     name = "bash"
+    has_effects = True
     command: str
     wait_seconds: float = Field(DEFAULT_WAIT_SECONDS, gt=0, description="then it is a job")
 

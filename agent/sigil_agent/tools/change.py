@@ -17,6 +17,7 @@ class Edit(Tool):
     """Replace the one exact occurrence of old in a file with new."""
 
     name = "edit"
+    has_effects = True
     file_text = ("old", "new")
     path: str
     old: str = Field(min_length=1)
@@ -61,6 +62,7 @@ class Write(Tool):
     """Create or overwrite a file."""
 
     name = "write"
+    has_effects = True
     file_text = ("content",)
     path: str
     content: str

@@ -12,7 +12,7 @@ class QueryLog(Tool):
 
     name = "query_log"
     touched: str = Field("", description="file path")
-    workflow: Literal["ask", "propose", "do", "run", "undo"] | None = None
+    workflow: Literal["ask", "propose", "do", "chat", "run", "undo"] | None = None
     since: str = Field("", description="like 2d")
     grep: str = Field("", description="text to find")
     failed: bool = False

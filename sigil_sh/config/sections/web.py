@@ -1,0 +1,5 @@
+from sigil_sh.config.section import Section
+
+
+class WebSettings(Section):
+    enabled: bool = False

@@ -1,0 +1,73 @@
+"""Which tools a turn is offered. A part that is not in use is not imported."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from sigil_agent.policy import POLICIES, Gate, Policy
+from sigil_agent.tools.base import Tool
+from sigil_agent.workspace import Workspace
+from sigil_ledger.errors import LedgerError
+from sigil_sh.caller import Caller
+from sigil_sh.config.config_file import config_files
+from sigil_sh.config.loading import DEFAULTS, combined
+from sigil_sh.config.schema import Config
+from sigil_sh.config.settings import ConfigError
+from sigil_sh.sandbox.mode import mode_of
+
+Notice = Callable[[str], None]
+_NO_TOOLS = DEFAULTS.model_copy(update={"tool_deny": ["*"]})
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """The turn that tools are wanted for."""
+
+    config: Config
+    workspace: Workspace
+    gate: Gate
+    """What becomes of a tool's effects."""
+    is_sandboxed: bool
+    notice: Notice
+
+    def takes(self, *, has_effects: bool, leaves_sandbox: bool) -> bool:
+        if has_effects and self.gate in (Gate.ABSENT, Gate.STAGED):
+            return self.gate is Gate.STAGED  # A staged line is the user's, and is not confined.
+        return not (leaves_sandbox and self.is_sandboxed)
+
+
+def configuration(caller: Caller, workflow: str, notice: Notice) -> Config:
+    """A broken file may have denied any tool, so a question then goes ahead with none."""
+    try:
+        files = config_files(caller.env, caller.cwd)
+        if files.untrusted:
+            notice(f"{files.untrusted} has no effect until you review it with `sigil trust`")
+        return combined(files.in_effect)
+    except ConfigError as error:
+        if workflow != "ask":
+            raise
+        notice(f"sigil: warning: answering without tools: {error}")
+        return _NO_TOOLS
+
+
+def policy_for(workflow: str, config: Config, workspace: Workspace, notice: Notice) -> Policy:
+    policy = POLICIES[workflow]
+    occasion = Occasion(config, workspace, policy.gate, _is_sandboxed(workspace), notice)
+    tools = (
+        tool
+        for tool in (*policy.tools, *_further_tools(occasion))
+        if config.permits(tool.name)
+        and occasion.takes(has_effects=tool.has_effects, leaves_sandbox=tool.leaves_sandbox)
+    )
+    return replace(policy, tools=tuple(tools), has_jobs=config.permits("job"))
+
+
+def _is_sandboxed(workspace: Workspace) -> bool:
+    try:
+        return mode_of(workspace.env, workspace.cwd).name != "off"
+    except (ConfigError, LedgerError):
+        return True
+
+
+def _further_tools(occasion: Occasion) -> Iterator[type[Tool]]:
+    """In an order that never varies, so that a server can reuse its work on them."""
+    yield from ()

@@ -52,6 +52,12 @@ class Policy:
         is_of_use = Bash in self.tools and not self.stages and JobTool not in self.tools
         return replace(self, tools=(*self.tools, JobTool)) if is_of_use and self.has_jobs else self
 
+    def gate_of(self, name: str) -> Gate:
+        for tool in self.tools:
+            if tool.name == name:
+                return self.gate if tool.has_effects else Gate.RUNS
+        return Gate.ABSENT
+
     def tool_named(self, name: str) -> type[Tool]:
         for tool in self.tools:
             if tool.name == name:

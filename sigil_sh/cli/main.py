@@ -1,5 +1,6 @@
 """Runs one `sigil` command for a caller. Each command imports only what it needs."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from sigil_ledger.errors import InputError, LedgerError
@@ -12,8 +13,13 @@ from sigil_sh.workflows.exits import CommandError
 
 def run(argv: list[str], caller: Caller) -> int:
     """The exit status. Never exits, and prints only to the caller's streams."""
+    return reporting(caller, lambda: _parse_and_run(argv, caller))
+
+
+def reporting(caller: Caller, work: Callable[[], int]) -> int:
+    """Turns each foreseen error into its message and its exit status."""
     try:
-        return _parse_and_run(argv, caller)
+        return work()
     except BrokenPipeError:
         return exits.CLOSED_PIPE
     except CommandError as error:

@@ -55,8 +55,7 @@ class ConfigFile(NamedTuple):
 class ConfigFiles(NamedTuple):
     in_effect: list[ConfigFile]
     """The user's, then the project's."""
-    untrusted: str = ""
-    """The path of a project's file that has no effect."""
+    warning: str = ""
 
 
 def config_files(env: Env, cwd: str) -> ConfigFiles:
@@ -66,8 +65,9 @@ def config_files(env: Env, cwd: str) -> ConfigFiles:
         return ConfigFiles(found)
     from sigil_sh.config.trust import trusted_file
 
-    trusted = trusted_file(state_dir, path)
-    return ConfigFiles([*found, trusted]) if trusted else ConfigFiles(found, path)
+    if trusted := trusted_file(state_dir, path):
+        return ConfigFiles([*found, trusted])
+    return ConfigFiles(found, f"{path} has no effect until you review it with `sigil trust`")
 
 
 def project_config_path(env: Env, cwd: str) -> str | None:

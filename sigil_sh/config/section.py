@@ -18,7 +18,7 @@ class Section(BaseModel):
     def _in_any_case(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        named = {name.lower().replace("-", "_"): value for name, value in given.items()}
+        named = {canonical(name): value for name, value in given.items()}
         if len(named) < len(given):
             raise ValueError("has one setting in two spellings; keep one")
         if unknown := sorted(named.keys() - cls.model_fields.keys()):
@@ -29,6 +29,10 @@ class Section(BaseModel):
 class UnknownSetting(ValueError):
     def __init__(self, name: str, known: list[str]) -> None:
         self.name, self.known = name, known
+
+
+def canonical(name: str) -> str:
+    return name.lower().replace("-", "_")
 
 
 def require_distinct(names: list[str], field: str) -> None:

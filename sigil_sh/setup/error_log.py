@@ -9,17 +9,29 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from sigil_sh.caller import Caller
 from sigil_sh.config.settings import Env
 from sigil_sh.setup.locations import error_log_path
 
 VERSION = "1"
 _LONGEST_MESSAGE = 500
 _LARGEST_LOG_BYTES = 256 << 10
+_LONGEST_CAUSE = 300
 
 
 class LoggedError(NamedTuple):
     time: int
     message: str
+
+
+def report_crash(caller: Caller, error: Exception) -> int:
+    """For a process that outlives an error which nobody foresaw. Gives the exit status."""
+    from sigil_sh.render.text import one_line
+
+    cause = one_line(f"{type(error).__name__}: {error}", _LONGEST_CAUSE)
+    log_error(caller.env, cause)
+    caller.stderr.write(f"sigil: {cause}\n")
+    return 1
 
 
 def log_error(env: Env, message: str) -> None:

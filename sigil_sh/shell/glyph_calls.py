@@ -8,12 +8,11 @@ from sigil_pty.calls import Call
 from sigil_pty.relay import Relay
 from sigil_sh.editor.history import History
 from sigil_sh.render.text import one_line
-from sigil_sh.setup.error_log import log_error
+from sigil_sh.setup.error_log import report_crash
 from sigil_sh.shell.commands import CommandLog
 from sigil_sh.shell.live_caller import LiveCaller
 
 _INTERRUPTED = 130
-_LONGEST_ERROR = 300
 
 
 class GlyphCalls:
@@ -97,10 +96,7 @@ class GlyphCalls:
         except BrokenPipeError:
             raise
         except Exception as error:
-            cause = one_line(f"{type(error).__name__}: {error}", _LONGEST_ERROR)
-            log_error(caller.env, cause)
-            caller.stderr.write(f"sigil: {cause}\n")
-            return 1
+            return report_crash(caller, error)
 
     def _capture_previous(self, caller: LiveCaller) -> int:
         from sigil_sh.workflows.commands import runs_forget

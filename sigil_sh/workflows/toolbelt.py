@@ -39,8 +39,8 @@ def configuration(caller: Caller, workflow: str, notice: Notice) -> Config:
     """A broken file may have denied any tool, so a question then goes ahead with none."""
     try:
         files = config_files(caller.env, caller.cwd)
-        if files.untrusted:
-            notice(f"{files.untrusted} has no effect until you review it with `sigil trust`")
+        if files.warning:
+            notice(files.warning)
         return combined(files.in_effect)
     except ConfigError as error:
         if workflow != "ask":

@@ -1,0 +1,91 @@
+"""Chat's own commands. Most are a `sigil` command under a shorter name."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sigil_sh.chat.desk import Desk
+from sigil_sh.cli.main import run
+from sigil_sh.render.style import BOLD
+from sigil_sh.reports.output import Output
+from sigil_sh.reports.table import table
+
+_KEYS = "Alt-Enter breaks the line. Ctrl-C stops an answer. Ctrl-D leaves."
+
+
+class Leaving(Exception):
+    """The user has asked to end the chat."""
+
+
+class Slash(NamedTuple):
+    arguments: str
+    description: str
+    run: Callable[[Desk, str], int]
+    """Given the words after the name."""
+
+
+def descriptions(desk: Desk) -> dict[str, str]:
+    """Of every name that may follow a slash."""
+    return {name: command.description for name, command in COMMANDS.items()}
+
+
+def _help(desk: Desk, _words: str) -> int:
+    output = Output(desk.caller)
+    rows = [
+        [(f"/{name} {COMMANDS[name].arguments if name in COMMANDS else ''}", BOLD), (about,)]
+        for name, about in descriptions(desk).items()
+    ]
+    desk.caller.stdout.write("\n".join([*table(rows, output.columns, output.paint), _KEYS, ""]))
+    return 0
+
+
+def _same_as(*argv: str) -> Callable[[Desk, str], int]:
+    return lambda desk, words: run([*argv, *words.split()], desk.caller)
+
+
+def _with_text(*argv: str) -> Callable[[Desk, str], int]:
+    return lambda desk, words: run([*argv, "--", words], desk.caller)
+
+
+def _model(desk: Desk, name: str) -> int:
+    return run(["model", "use", name] if name else ["model", "list"], desk.caller)
+
+
+def _compact(desk: Desk, _words: str) -> int:
+    from sigil_sh.chat.upkeep import compact
+
+    return compact(desk.caller)
+
+
+def _undo(desk: Desk, words: str) -> int:
+    from sigil_sh.chat.upkeep import tell_of_undo
+
+    with desk.terminal_lent():
+        status = run(["undo", *words.split()], desk.caller)
+    if status == 0:
+        tell_of_undo(desk.caller)
+    return status
+
+
+def _reset(desk: Desk, _words: str) -> int:
+    from sigil_sh.chat.upkeep import reset
+
+    return reset(desk.caller)
+
+
+def _exit(_desk: Desk, _words: str) -> int:
+    raise Leaving
+
+
+COMMANDS = {
+    "help": Slash("", "list these commands", _help),
+    "tools": Slash("", "show each tool and its gate", _same_as("tools")),
+    "model": Slash("[PROFILE]", "list the profiles, or choose one for this terminal", _model),
+    "skills": Slash("", "list the skills and Markdown commands", _same_as("skills")),
+    "remember": Slash("FACT", "keep a fact about this project", _with_text("memory", "add")),
+    "recall": Slash("WORDS", "search what is remembered", _with_text("memory", "search")),
+    "sandbox": Slash("[on|off]", "show or switch this terminal's sandbox", _same_as("sandbox")),
+    "compact": Slash("", "replace the conversation with a summary of it", _compact),
+    "undo": Slash("[TURN]", "take back what the last turn did to files", _undo),
+    "reset": Slash("", "start the conversation afresh", _reset),
+    "exit": Slash("", "leave the chat; the conversation stays", _exit),
+}

@@ -1,0 +1,55 @@
+"""What chat does to the conversation itself."""
+
+from contextlib import suppress
+
+from sigil_agent.interrupt import Cancelled
+from sigil_agent.models.base import Reply
+from sigil_ledger.errors import DamagedError
+from sigil_sh.caller import Caller
+from sigil_sh.reports.output import Output
+from sigil_sh.workflows import exits
+from sigil_sh.workflows.delegation import Delegation
+from sigil_sh.workflows.history import History
+from sigil_sh.workflows.session import Session, handoff_of
+
+
+def compact(caller: Caller) -> int:
+    delegation = Delegation(caller, "chat")
+    delegation.history.load()
+    before = delegation.history.conversation.messages
+    try:
+        if before:
+            with delegation.connected():
+                if status := delegation.compact():
+                    return status
+    except Cancelled:
+        return exits.INTERRUPTED
+    if delegation.history.conversation.messages == before:
+        Output(caller).note("the conversation is too short to gain from a summary")
+    return 0
+
+
+def reset(caller: Caller) -> int:
+    session = Session(caller.env, caller.cwd)
+    history = History(session)
+    with suppress(DamagedError):
+        history.load()
+    history.conversation.messages = []
+    history.save()
+    with session.editing() as state:  # A task cannot be taken up without its conversation.
+        if handoff := handoff_of(state):
+            session.resolve(handoff, "declined")
+        state["commands"], state["task"] = [], None
+    Output(caller).note("the conversation starts afresh; its turns stay in `sigil log`")
+    return 0
+
+
+def tell_of_undo(caller: Caller) -> None:
+    """Or the model would go on believing in its changes."""
+    session = Session(caller.env, caller.cwd)
+    history = History(session)
+    history.load()
+    for turn in session.ledger.turns(session=session.id, workflow="undo", limit=1):
+        history.conversation.add_question(f"I restored the files with: {turn['objective']}")
+        history.conversation.add_reply(Reply("Noted."))
+        history.save()

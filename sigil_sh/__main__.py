@@ -8,10 +8,13 @@ _ON_WINDOWS = (
 )
 # Importing makes many objects and no garbage; the default of 700 would look them over many times.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_OBJECTS_BETWEEN_COLLECTIONS_IN_A_COMMAND = 200_000
 
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # httpx does without its own command line, for which it would load click, rich and pygments.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     status = _run(sys.argv[1:])
     gc.freeze()  # Spares the collections at exit.
     sys.exit(status)
@@ -24,6 +27,7 @@ def _run(arguments: list[str]) -> int:
         from sigil_sh.shell.start import start
 
         return start(arguments[1:])
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS_IN_A_COMMAND)
     _die_quietly_at_ctrl_c()
     if arguments[:1] == ["--bound"] and len(arguments) > 3:
         from sigil_sh.setup.bound_caller import run_bound
@@ -31,11 +35,6 @@ def _run(arguments: list[str]) -> int:
         return run_bound(arguments[1], arguments[2], arguments[3:])
     from sigil_sh.cli.main import run_in_process
 
-    if arguments not in (["--help"], ["-h"], []):
-        from sigil_sh.cli.process import ProcessCaller
-        from sigil_sh.setup.spool import fold_or_warn
-
-        fold_or_warn(ProcessCaller())
     return run_in_process(arguments)
 
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tomllib
 import zipfile
 from pathlib import Path
 
@@ -55,6 +54,5 @@ def test_an_installed_wheel_runs_outside_the_checkout(wheel, tmp_path):
             text=True,
         )
 
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert project["version"] in sigil("--version")
+    assert sigil("--version") == f"sigil {wheel.name.split('-')[1]}\n"
     assert sigil("sh", "-c", "echo hi") == "hi\n"

@@ -12,7 +12,8 @@ from sigil_ledger.ledger import Ledger
 from sigil_ledger.prompts import store_prompt
 from sigil_ledger.recording import new_effect, new_turn
 from sigil_ledger.records import Origin
-from sigil_ledger.trace import TraceStore, session_folder
+from sigil_ledger.session_folders import session_folder
+from sigil_ledger.trace import TraceStore
 
 SESSIONS = 1000
 PROJECT = "/home/user/project"

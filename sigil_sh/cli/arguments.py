@@ -4,7 +4,6 @@ import argparse
 import os
 from functools import cache, partial
 from importlib import import_module
-from textwrap import indent
 from typing import Any, NoReturn
 
 from sigil_sh.workflows.exits import USAGE, CommandError
@@ -18,6 +17,9 @@ sigil sh
 git diff | sigil ask "what should I test?"
 sigil log --since 2d
 """
+
+# Our help is English. argparse would search the disk for a translation of each of its own phrases.
+vars(argparse)["_"] = lambda phrase: phrase
 
 
 class HelpWanted(Exception):
@@ -37,7 +39,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if argv[:1] == ["run"] and argv[1:] and not argv[1].startswith("-"):
         argv = ["run", "--", *argv[1:]]
     split = argv.index("--") if "--" in argv else len(argv)
-    parser = _parser(argv[0]) if argv and argv[0] in _command_names() else whole_parser()
+    parser = _parser_for(argv)
     arguments = parser.parse_args(argv[:split])
     if rest := argv[split + 1 :]:
         if "words" not in arguments:
@@ -46,6 +48,10 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if not (arguments.command or arguments.version):
         parser.print_help()
     return arguments
+
+
+def asks_for_overview(argv: list[str]) -> bool:
+    return argv in ([], ["--help"], ["-h"])
 
 
 def whole_parser() -> argparse.ArgumentParser:
@@ -57,7 +63,7 @@ def help_layout(text: str) -> dict[str, Any]:
     description, _, examples = text.rstrip().rpartition("\n\n")
     return {
         "description": description,
-        "epilog": "examples:\n" + indent(examples, "  "),
+        "epilog": "\n  ".join(["examples:", *examples.split("\n")]),
         "formatter_class": partial(argparse.RawDescriptionHelpFormatter, width=88),
         "allow_abbrev": False,
     }
@@ -73,15 +79,27 @@ def _command_names() -> list[str]:
     return sorted(file[:-3] for file in files if file.endswith(".py") and file[0].isalpha())
 
 
+def _parser_for(argv: list[str]) -> argparse.ArgumentParser:
+    """With no more of the grammar than `argv` can reach."""
+    if asks_for_overview(argv):
+        return _parser(*_command_names(), with_options=False)
+    if argv == ["--version"]:
+        return _parser()
+    return _parser(argv[0]) if argv[0] in _command_names() else whole_parser()
+
+
 @cache
-def _parser(*names: str) -> _Parser:
+def _parser(*names: str, with_options: bool = True) -> _Parser:
     parser = _Parser("sigil", **help_layout(_OVERVIEW))
     parser.add_argument("--version", action="store_true", help="show the version and exit")
-    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(
+        dest="command", title="commands", metavar="COMMAND", prog="sigil"
+    )
     for name in names:
         module = import_module(f"sigil_sh.cli.commands.{name}")
         layout = help_layout(f"{module.__doc__}\n\n{module.HELP}")
         command = commands.add_parser(name, help=module.__doc__, **layout)
         command.set_defaults(run=module.run)
-        module.define(command)
+        if with_options:
+            module.define(command)
     return parser

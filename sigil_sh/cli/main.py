@@ -4,8 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from sigil_ledger.errors import InputError, LedgerError
+from sigil_sh import __version__
 from sigil_sh.caller import Caller
-from sigil_sh.cli.arguments import HelpWanted, parse
+from sigil_sh.cli.arguments import HelpWanted, asks_for_overview, parse
 from sigil_sh.config.settings import ConfigError
 from sigil_sh.workflows import exits, session_jobs
 from sigil_sh.workflows.exits import CommandError
@@ -34,6 +35,10 @@ def run_in_process(argv: list[str]) -> int:
     from sigil_sh.cli.process import ProcessCaller
 
     caller = ProcessCaller()
+    if not asks_for_overview(argv):
+        from sigil_sh.setup.spool import fold_or_warn
+
+        fold_or_warn(caller)
     try:
         caller.catch_signals()
         status = run(argv, caller)
@@ -72,7 +77,10 @@ def _parse_and_run(argv: list[str], caller: Caller) -> int:
     except HelpWanted as wanted:
         caller.stdout.write(str(wanted))
         return 0
-    status: int = _version(caller) if arguments.version else arguments.run(arguments, caller)
+    if arguments.version:
+        caller.stdout.write(f"sigil {__version__}\n")
+        return 0
+    status: int = arguments.run(arguments, caller)
     return status
 
 
@@ -82,10 +90,3 @@ def _report(caller: Caller, error: Exception, status: int) -> int:
     with suppress(OSError):
         caller.stderr.write(safe(f"sigil: {error}\n"))
     return status
-
-
-def _version(caller: Caller) -> int:
-    from importlib.metadata import version
-
-    caller.stdout.write(f"sigil {version('sigil-shell')}\n")
-    return 0

@@ -12,7 +12,9 @@ def add_subcommands(parser: ArgumentParser, helps: Mapping[str, str]) -> dict[st
     An option that a subcommand shares with its command may stand before or after the subcommand,
     so none has a default of its own: the command sets them all.
     """
-    actions = parser.add_subparsers(dest="action", title="subcommands", metavar="[SUBCOMMAND]")
+    actions = parser.add_subparsers(
+        dest="action", title="subcommands", metavar="[SUBCOMMAND]", prog=parser.prog
+    )
     return {
         name: actions.add_parser(
             name, help=text.partition("\n")[0], argument_default=SUPPRESS, **help_layout(text)

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sigil_ledger.trace import session_folder
+from sigil_ledger.session_folders import session_folder
 from sigil_sh.config.settings import Env, folder, home
 
 

@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from sigil_ledger.masking import Masker
 from sigil_ledger.secret_names import secret_values
 from sigil_sh.config.settings import Env
+
+if TYPE_CHECKING:
+    from sigil_ledger.masking import Masker
 
 # Marks a variable that secrets.zsh lends for masking. The user may not have exported it.
 _LENT = "_SIGIL_SECRET_"
@@ -27,7 +30,9 @@ def without_lent_secrets(env: Env) -> dict[str, str]:
     return {name: value for name, value in env.items() if not name.startswith(_LENT)}
 
 
-def masker_for(env: Env, state_dir: str, others: Iterable[str] = ()) -> Masker:
+def masker_for(env: Env, state_dir: str, others: Iterable[str] = ()) -> "Masker":
+    from sigil_ledger.masking import Masker
+
     def values() -> list[str]:
         exported = secret_values(without_lent_secrets(env).items())
         with _remembering:

@@ -5,7 +5,6 @@ from typing import Protocol
 
 from sigil_sh.caller import Caller, Stream
 from sigil_sh.render.live import LiveRows, usable_size
-from sigil_sh.render.markdown import MarkdownStream
 from sigil_sh.render.style import Painter, takes_escapes
 from sigil_sh.render.text import safe
 
@@ -25,8 +24,16 @@ def open_answer(caller: Caller) -> Answer:
     return _MarkdownAnswer(caller)
 
 
+def load_renderer(caller: Caller) -> None:
+    """Ahead of the answer, and only where it will be needed."""
+    if takes_escapes(caller.stdout, caller.env):
+        import sigil_sh.render.markdown  # noqa: F401
+
+
 class _MarkdownAnswer:
     def __init__(self, caller: Caller) -> None:
+        from sigil_sh.render.markdown import MarkdownStream
+
         self._caller = caller
         self._live = LiveRows(caller.stdout)
         self._markdown = MarkdownStream(Painter(caller.stdout, caller.env))

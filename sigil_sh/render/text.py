@@ -7,10 +7,8 @@ it starts. So no state is kept between chunks, and an unfinished sequence hides 
 import re
 from functools import lru_cache
 
-_DANGEROUS = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
-)
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
+_DANGEROUS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_COLOUR_CODE = r"\x1b\[[0-9;:]*[mK]"
 # Python calls these printable, yet they leave no mark.
 _BLANK_LOOKING = (
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
@@ -20,7 +18,9 @@ _BLANK_LOOKING = (
 
 def safe(text: str) -> str:
     """`text` with nothing that drives a terminal. Newlines and tabs stay; CRLF is a newline."""
-    return _DANGEROUS.sub(lambda found: _spell(found[0]), text.replace("\r\n", "\n"))
+    if text.replace("\n", "").isprintable():  # Spares most commands compiling the pattern.
+        return text
+    return re.sub(_DANGEROUS, lambda found: _spell(found[0]), text.replace("\r\n", "\n"))
 
 
 def visible(text: str) -> str:
@@ -31,7 +31,7 @@ def visible(text: str) -> str:
 
 def one_line(text: str, width: int) -> str:
     """A safe summary of `text` on one line of at most `width` columns."""
-    line = safe(" ".join(_COLOUR_CODE.sub("", text).split()))
+    line = safe(" ".join(re.sub(_COLOUR_CODE, "", text).split()))
     if len(clip(line, width)) == len(line):
         return line
     return clip(line, width - 1) + "…" if width > 0 else ""

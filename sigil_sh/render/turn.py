@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from sigil_sh.caller import Caller
-from sigil_sh.render.answer import Answer, open_answer
+from sigil_sh.render.answer import Answer, load_renderer, open_answer
 from sigil_sh.render.diff import render_diff
 from sigil_sh.render.live import usable_size
 from sigil_sh.render.style import MUTED, RED, Painter, takes_escapes
@@ -31,6 +31,10 @@ class TurnView:
         self._settle()
         if self._may_redraw:
             self._thinking = Thinking(self._caller)
+
+    def sent(self) -> None:
+        """The server is at work, so this is the time to load what shows its answer."""
+        load_renderer(self._caller)
 
     def reasoning(self, delta: str) -> None:
         """More of the model's reasoning. It is shown only under the timer of `waiting`."""

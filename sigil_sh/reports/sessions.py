@@ -8,7 +8,8 @@ from typing import Any
 from sigil_ledger.errors import LedgerError
 from sigil_ledger.files import names_in
 from sigil_ledger.ledger import Ledger
-from sigil_ledger.trace import TraceStore, session_folder
+from sigil_ledger.session_folders import session_folder
+from sigil_ledger.trace import TraceStore
 from sigil_ledger.trace_graph import graph_of
 from sigil_sh.caller import Caller
 from sigil_sh.render.style import BOLD, GREEN, MUTED

@@ -3,7 +3,8 @@
 import os
 
 from sigil_ledger.errors import NotFoundError
-from sigil_ledger.trace import TraceStore, session_folder, session_folders
+from sigil_ledger.session_folders import session_folder, session_folders
+from sigil_ledger.trace import TraceStore
 from sigil_sh.caller import Caller
 from sigil_sh.workflows.session import Session
 

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from sigil_ledger.files import remove_if_present, replacing, storage_errors
-from sigil_ledger.trace import session_folder
+from sigil_ledger.session_folders import session_folder
 from sigil_sh.config.config_file import SANDBOX_MODES, sandbox_setting
 from sigil_sh.config.places import places, sandbox_choices_folder
 from sigil_sh.config.settings import ConfigError, Env

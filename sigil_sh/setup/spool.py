@@ -15,9 +15,8 @@ from sigil_ledger.files import LockHeldError, locked, names_in, open_private, st
 from sigil_sh.caller import Caller
 from sigil_sh.config.places import places
 from sigil_sh.config.settings import Env
-from sigil_sh.setup.error_log import log_error
 
-_SPOOL = re.compile(r"[\d-]+\.v1(?P<taken>\.\d+)?")
+_SPOOL = r"[\d-]+\.v1(?P<taken>\.\d+)?"
 _PATIENCE_SECONDS = 3.0
 
 
@@ -26,6 +25,7 @@ def fold_or_warn(caller: Caller) -> None:
         fold(caller.env, caller.cwd)
     except LedgerError as error:
         from sigil_sh.render.text import safe
+        from sigil_sh.setup.error_log import log_error
 
         warning = f"commands from plain zsh wait in the spool: {error}"
         log_error(caller.env, warning)
@@ -45,7 +45,7 @@ def fold(env: Env, cwd: str) -> None:
 
 
 def _spools(folder: str) -> list[re.Match[str]]:
-    return list(filter(None, map(_SPOOL.fullmatch, names_in(folder))))
+    return [found for name in names_in(folder) if (found := re.fullmatch(_SPOOL, name))]
 
 
 def _take(folder: str) -> list[str]:

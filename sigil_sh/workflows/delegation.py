@@ -25,7 +25,15 @@ from sigil_agent.events import (
 from sigil_agent.interrupt import Interrupt
 from sigil_agent.jobs import Job, stop
 from sigil_agent.loop import Agent, Steps
-from sigil_agent.models.base import ModelError, ReasoningDelta, Reply, Retrying, TextDelta, ToolCall
+from sigil_agent.models.base import (
+    ModelError,
+    ReasoningDelta,
+    Reply,
+    Retrying,
+    Sent,
+    TextDelta,
+    ToolCall,
+)
 from sigil_agent.models.dialect import Kind
 from sigil_agent.policy import Gate, Policy
 from sigil_agent.workspace import ToolError
@@ -169,6 +177,8 @@ class Delegation:
             case Requesting():
                 self.view.waiting()
                 self._let_prefill_finish()
+            case Sent():
+                self.view.sent()
             case ReasoningDelta(text):
                 self.view.reasoning(text)
             case TextDelta(text):

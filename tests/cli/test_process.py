@@ -64,6 +64,13 @@ def test_quick_commands_load_nothing_heavy(sigil, command):
     assert [name for name in heavy if name in ran.err] == []
 
 
+def test_an_answer_in_a_pipe_loads_no_renderer(sigil, server):
+    server.script("**Hello**")
+    ran = sigil.cold("ask", "hi", python=["-X", "importtime"])
+    assert ran.out == "**Hello**\n" and "httpx" in ran.err
+    assert [name for name in ("markdown_it", "pygments", "click") if name in ran.err] == []
+
+
 @pytest.mark.parametrize("command", ["ask", "step", "run", "apply", "status", "log"])
 def test_help_says_what_is_read_and_written(sigil, command):
     ran = sigil(command, "--help")

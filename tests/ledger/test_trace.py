@@ -13,7 +13,8 @@ import pytest
 from sigil_ledger import errors
 from sigil_ledger.masking import KEYLESS
 from sigil_ledger.prompts import rebuild_prompt, store_prompt
-from sigil_ledger.trace import TraceStore, session_folder
+from sigil_ledger.session_folders import session_folder
+from sigil_ledger.trace import TraceStore
 
 TOOLS = [{"name": "edit", "properties": {"path": {}, "old": {}, "new": {}}}]
 

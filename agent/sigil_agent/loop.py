@@ -37,6 +37,8 @@ class Agent:
     workspace: Workspace
     before_effect: Callable[[ToolCall, Action], None]
     """Called before anything is run or written. It prevents that by raising ToolError."""
+    review: Callable[[], str] | None = None
+    """Called when the model has answered. Whatever it gives goes back, and the turn goes on."""
     _acted: bool = False
     _repeats: Repeats = field(default_factory=Repeats)
 
@@ -69,7 +71,7 @@ class Agent:
         for _ in range(self.policy.max_steps):
             reply = yield from self._reply()
             calls = conversation.add_reply(reply)
-            if not calls:
+            if not calls and not self._is_sent_back():
                 return "executed" if self._acted else "answered"
             for call in calls:
                 self.workspace.interrupt.check()
@@ -84,6 +86,13 @@ class Agent:
             self._repeats.require_progress()
         self.workspace.interrupt.check()
         return "aborted"
+
+    def _is_sent_back(self) -> bool:
+        objection = self.review() if self.review else ""
+        if objection:
+            self.dialogue.conversation.add_follow_up(objection)
+            self._repeats.forget()
+        return bool(objection)
 
     def tool_schemas(self) -> list[Json]:
         if self.workspace.jobs.numbered:

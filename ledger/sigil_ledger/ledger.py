@@ -60,10 +60,13 @@ class Ledger:
         allowed_tools: Sequence[str] = (),
         staged: bool = False,
         agent: Agent | None = None,
+        parent_id: str | None = None,
     ) -> OpenTurn:
         record = new_turn(origin, workflow, objective, allowed_tools, staged)
         if agent:
             record["agent"] = agent
+        if parent_id:
+            record["parent_turn_id"] = parent_id
         turn = OpenTurn(self.journal, self.state_dir, record)
         turn.record_progress()
         return turn

@@ -60,6 +60,13 @@ class OpenTurn:
         self._cost["input_tokens"] += input_tokens
         self._cost["output_tokens"] += output_tokens
 
+    def add_child(self, turn_id: str) -> None:
+        self._turn.setdefault("child_turn_ids", []).append(turn_id)
+        self.record_progress()
+
+    def set_verified(self, verified: bool) -> None:
+        self._turn["verified"] = verified
+
     def begin_effect(
         self, kind: EffectKind, *, staged: bool = False, **details: Unpack[EffectDetails]
     ) -> Effect:

@@ -9,7 +9,7 @@ from sigil_ledger.errors import NewerFormatError
 RECORD_VERSION = 1
 TURN_SCHEMA = f"sigil.turn.v{RECORD_VERSION}"
 EFFECT_SCHEMA = f"sigil.effect.v{RECORD_VERSION}"
-WORKFLOWS = ("ask", "propose", "do", "chat", "run", "undo")
+WORKFLOWS = ("ask", "propose", "do", "chat", "plan", "task", "explore", "run", "undo")
 
 # Only queries give "running": the journal says "aborted" until the turn says otherwise.
 Outcome = Literal["answered", "staged", "executed", "aborted", "cancelled", "failed", "running"]
@@ -65,6 +65,9 @@ class Turn(Event):
     agent: NotRequired[Agent]
     cost: NotRequired[Cost]
     error: NotRequired[str]
+    verified: NotRequired[bool]  # Left out where no check applied.
+    parent_turn_id: NotRequired[str]
+    child_turn_ids: NotRequired[list[str]]  # Each has its own cost, which this turn's leaves out.
     in_progress: NotRequired[bool]
 
 
@@ -82,6 +85,7 @@ class EffectDetails(TypedDict, total=False):
     duration_ms: int
     output: str
     tool_call_id: str
+    check: str  # The id of the check that this command is.
     approval: str  # In chat: "once", "always", "standing", "declined" or "unasked".
     resolved_outcome: str  # Of staged work. Only "executed" counts as carried out.
     error: str  # Why the effect was not carried out.

@@ -64,11 +64,17 @@ def _facts(turn: Turn) -> Iterator[tuple[str, object]]:
             f"{calls}, tokens {tokens([turn])}, {words.duration(cost.get('wall_ms') or 0)}",
         )
     yield "error", turn.get("error")
+    if turn.get("verified") is not None:
+        yield "checks", "verified" if turn["verified"] else "not verified"
+    yield "parent", words.short_id(turn.get("parent_turn_id", ""))
+    yield "children", " ".join(map(words.short_id, turn.get("child_turn_ids", ())))
     yield "prompts", " ".join(map(words.short_id, turn.get("prompt_object_ids", ())))
 
 
 def _heading(effect: Effect, paint: Painter) -> str:
     kind = effect["kind"].removeprefix("file_")
+    if check := effect.get("check"):
+        kind = f"check {check}:"
     subject = effect.get("command") or words.path_from(
         effect.get("cwd") or "/", effect.get("path") or ""
     )

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sigil_agent.actions import Action, FileChange
 from sigil_agent.context.budget import Budget
@@ -51,6 +51,9 @@ from sigil_sh.workflows.recorder import Recorder
 from sigil_sh.workflows.session import Handoff, Session, Task, handoff_of
 from sigil_sh.workflows.toolbelt import configuration, policy_for
 
+if TYPE_CHECKING:
+    from sigil_sh.checks.verification import Verification
+
 _SECONDS_BETWEEN_LOOKS_FOR_CTRL_C = 0.02
 _RESUMABLE = ("propose", "do")
 _prefilling = threading.Lock()
@@ -76,6 +79,7 @@ class Delegation:
         self.workspace = workspace_for(caller, self.session, self.interrupt, Budget(0))
         self.history = History(self.session)
         self.recorder = Recorder(self.session, self.view.notice)
+        self.verification: Verification | None = None
         self._workflow = workflow
         self._approver = approver
         self.config = configuration(caller, workflow, self.view.notice)
@@ -118,7 +122,14 @@ class Delegation:
         conversation, budget = self.history.conversation, self.workspace.budget
         essentials = [*instructions_for(self.workspace), self.workspace.mask(objective)]
         dialogue = Dialogue(self._link.model(), conversation, budget, self.interrupt, essentials)
-        return Agent(dialogue, self.policy, self.workspace, self._before_effect)
+        review = self.verification.review if self.verification else None
+        return Agent(dialogue, self.policy, self.workspace, self._before_effect, review)
+
+    @property
+    def verified(self) -> bool | None:
+        """None where no check applied."""
+        fault = self.verification.fault if self.verification else None
+        return None if fault is None else not fault
 
     def _before_effect(self, call: ToolCall, action: Action) -> None:
         approval = ""
@@ -168,7 +179,7 @@ class Delegation:
             raise
         finally:
             self._settle_jobs(self.workspace.jobs.numbered[earlier_jobs:])
-            self.recorder.finish(self._ending.outcome, self._ending.error)
+            self.recorder.finish(self._ending.outcome, self._ending.error, self.verified)
             self._keep(objective, resumed)
         return self._conclude()
 
@@ -229,6 +240,8 @@ class Delegation:
         if self._workflow not in _RESUMABLE or self._ending.outcome in ("answered", "executed"):
             return
         task: Task = {"objective": objective, "paused": time.time(), "handoff": self._handoff}
+        if self.verified is False:
+            task["unverified"] = True
         if self._handoff:
             self._pause(task)
         else:
@@ -254,7 +267,7 @@ class Delegation:
             raise CommandError(f"stopped: {cause}; {advice}")
         if self._handoff and not self.caller.stage(f"+ {self._handoff['line']}"):
             self.view.notice(_by_hand(self._handoff))
-        return 0
+        return exits.FAILED if self.verified is False else 0
 
     def _settle_jobs(self, started: list[Job]) -> None:
         for job in started:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
 from sigil_agent.actions import Action, Command, FileChange, Operation
+from sigil_agent.context.excerpt import excerpt
 from sigil_agent.events import Event, Outcome, Requesting, Staged, ToolFinished
 from sigil_agent.jobs import Job
 from sigil_agent.models.base import Json, Reply, Sent, ToolCall
@@ -24,6 +25,7 @@ from sigil_sh.undo.versions import existing_folder_above
 from sigil_sh.workflows.session import Handoff, Session
 
 _SHORT_ID = 8
+_CHECK_OUTPUT_BYTES = 4000
 
 
 class Recorder:
@@ -88,20 +90,33 @@ class Recorder:
 
     def before_effect(self, call: ToolCall, action: Action, approval: str = "") -> None:
         details: EffectDetails = {"approval": approval} if approval else {}
+        self._announce(action, details | {"tool_call_id": call.id})
+
+    def before_check(self, check_id: str, line: str) -> None:
+        self._announce(Command(line, 0), {"check": check_id})
+
+    def after_check(self, result: Result) -> None:
+        if self._effect and result.failed and result.text:
+            mask = self._session.masker.mask
+            self._effect["output"] = excerpt(result.text, _CHECK_OUTPUT_BYTES, mask)
+        if self._turn:
+            self._finish_effect(self._turn, result)
+
+    def _announce(self, action: Action, details: EffectDetails) -> None:
         is_watched = isinstance(action, Command)
         if isinstance(action, Operation):
             details["gaps"], is_watched = [action.gap], action.may_change_files
         try:
             if self.changes and is_watched:
                 self.changes.look_before_command()
-            self._effect = self._begin_effect(call, action, details, staged=False)
+            self._effect = self._begin_effect(action, details, staged=False)
         except LedgerError as error:
             raise ToolError(f"Refused, because it could not be recorded: {error}") from error
 
     def refusal(self, call: ToolCall, action: Action, approval: str) -> None:
         details: EffectDetails = {"approval": approval, "resolved_outcome": "declined"}
         with self.tolerating():
-            self._begin_effect(call, action, details, staged=True)
+            self._begin_effect(action, details | {"tool_call_id": call.id}, staged=True)
 
     def follow(self, job: Job) -> None:
         """Record a job's status when it comes, which may be long after this turn."""
@@ -115,13 +130,15 @@ class Recorder:
             job.exited.add_done_callback(record)
 
     def stage(self, staged: Staged) -> Handoff:
-        effect = self._begin_effect(staged.call, staged.action, {}, staged=True)
+        effect = self._begin_effect(staged.action, {"tool_call_id": staged.call.id}, staged=True)
         line = effect.get("command") or f"sigil apply {effect['effect_id'][:_SHORT_ID]}"
         return {"line": line, "effect": effect, "run": None}
 
-    def finish(self, outcome: Outcome, error: Exception | None) -> None:
+    def finish(self, outcome: Outcome, error: Exception | None, verified: bool | None) -> None:
         if not self._turn:
             return
+        if verified is not None:
+            self._turn.set_verified(verified)
         self._store_request(self._turn)
         self._finish_effect(self._turn, Result("", "interrupted before it began", failed=True))
         with self.tolerating():
@@ -130,14 +147,11 @@ class Recorder:
             self._trace.set_ref(f"turn/{self._turn.id}", self._trace.put("turn", record, links))
         self._snapshots.prune_if_due()
 
-    def _begin_effect(
-        self, call: ToolCall, action: Action, details: EffectDetails, *, staged: bool
-    ) -> Effect:
+    def _begin_effect(self, action: Action, details: EffectDetails, *, staged: bool) -> Effect:
         if not self._turn:
             raise StorageError(
                 f"{self._session.state_dir} cannot be written, and nothing is changed unrecorded"
             )
-        details = details | {"tool_call_id": call.id}
         if not isinstance(action, FileChange):
             details["command"] = action.line
             if staged:

@@ -60,6 +60,8 @@ def _resume(delegation: Delegation, remark: str, piped: str) -> int:
     task = _take_task(delegation)
     if task is None:
         raise CommandError('nothing to resume; give an objective, as in ,, "run the tests"')
+    if delegation.verification:
+        delegation.verification.is_owed = task.get("unverified", False)
     conversation = delegation.history.conversation
     brief_resumption(conversation, task, delegation.session, delegation.workspace, piped)
     if remark:

@@ -4,7 +4,7 @@ import os
 import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.masking import KEYLESS, Masker
@@ -29,6 +29,7 @@ class Task(TypedDict):
     objective: str
     paused: float
     handoff: Handoff | None
+    unverified: NotRequired[bool]
 
 
 class State(TypedDict):

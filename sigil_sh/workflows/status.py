@@ -18,6 +18,7 @@ from sigil_sh.workflows.session import Session, State, is_pending, last_failure
 from sigil_sh.workflows.session_jobs import running_in
 
 _TEXT_COLUMNS = 100
+_CHECKED = {True: ", verified", False: ", not verified"}
 
 Report = dict[str, Any]
 
@@ -92,7 +93,8 @@ def _lines(report: Report) -> Iterator[str]:
     else:
         yield "clean"
     if turn := report["last_turn"]:
-        yield f"last delegation: {turn['workflow']}, {turn['outcome']}: {_short(turn['objective'])}"
+        outcome = turn["outcome"] + _CHECKED.get(turn.get("verified"), "")
+        yield f"last delegation: {turn['workflow']}, {outcome}: {_short(turn['objective'])}"
     if pending := report["pending"]:
         path = f" ({_short(pending['path'])})" if "path" in pending else ""
         yield f"staged: + {_short(pending['command'])}{path}"

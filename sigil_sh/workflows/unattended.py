@@ -1,4 +1,4 @@
-"""What surrounds a turn that acts unreviewed: the sandbox, and an account of its changes."""
+"""What surrounds a turn that acts: the sandbox, checks, and an account of its changes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,13 +18,27 @@ def unattended(delegation: Delegation) -> Iterator[None]:
     sandbox = sandbox_for(caller, delegation.workspace.jobs)
     delegation.recorder.changes = changes
     delegation.workspace = replace(delegation.workspace, sandbox=sandbox)
+    if (settings := delegation.config.verification).checks:
+        from sigil_sh.checks.verification import Verification
+
+        delegation.verification = Verification(
+            settings, delegation.workspace, delegation.recorder, changes, delegation.view
+        )
     try:
         yield
     finally:
         notes = sandbox.close() if sandbox else []
-        for note in filter(None, [*notes, changes.closing_line()]):
-            try:
-                delegation.view.notice(note)
-            except OSError:
-                if isinstance(caller, ReachableLater) and caller.stderr.isatty():
-                    caller.tell_later(safe(note))
+        _tell(delegation, *notes, changes.closing_line())
+        if checked := delegation.verification:
+            _tell(delegation, checked.evidence())
+            _tell(delegation, checked.closing_line(), error=not delegation.verified)
+
+
+def _tell(delegation: Delegation, *notes: str, error: bool = False) -> None:
+    caller = delegation.caller
+    for note in filter(None, notes):
+        try:
+            delegation.view.notice(note, error=error)
+        except OSError:
+            if isinstance(caller, ReachableLater) and caller.stderr.isatty():
+                caller.tell_later(safe(note))

@@ -16,10 +16,16 @@ class Conversation:
     def __init__(self, messages: Iterable[Json], mask: Mask) -> None:
         self.messages = list(messages)
         self._mask = mask
+        self._follow_ups = 0
 
     def add_question(self, text: str) -> None:
         self._close_turn()
         self.messages.append({"role": "user", "content": self._clean(text)})
+
+    def add_follow_up(self, text: str) -> None:
+        """A question of Sigil's own, within the user's turn."""
+        self.add_question(text)
+        self._follow_ups += 1
 
     def add_reply(self, reply: Reply) -> list[ToolCall]:
         """Returns the reply's calls, under the ids by which they must be answered."""
@@ -69,7 +75,7 @@ class Conversation:
         """Append the last turn of a conversation that went on at the same time as this one."""
         self._close_turn()
         ids = {call_id: self._unused_id(call_id) for call_id in other._call_ids()}
-        for message in other.messages[other._turn_starts()[-1] :]:
+        for message in other.messages[other._turn_starts()[-1 - other._follow_ups :][0] :]:
             copy = dict(message)
             if "tool_call_id" in copy:
                 copy["tool_call_id"] = ids[copy["tool_call_id"]]

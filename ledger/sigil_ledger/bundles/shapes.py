@@ -55,6 +55,9 @@ class _Turn(EventShape):
     agent: _Agent | None = None
     cost: _Cost | None = None
     error: str | None = None
+    verified: bool | None = None
+    parent_turn_id: str = ""
+    child_turn_ids: list[str] = []
     in_progress: bool = False
 
 
@@ -75,6 +78,7 @@ class _Effect(EventShape):
     exit_status: int | None = None
     duration_ms: float | None = Field(None, allow_inf_nan=False)
     output: str | None = None
+    check: str = ""
     resolved_outcome: str | None = None
     error: str | None = None
 

@@ -6,22 +6,21 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import islice
 from typing import TypeVar
 
 from sigil_ledger import tables
-from sigil_ledger.batch import Batch, Batches, batches_after
 from sigil_ledger.errors import IndexBusyError, LedgerError, NewerFormatError, StorageError
 from sigil_ledger.files import LockHeldError, locked, open_private, remove_if_present
-from sigil_ledger.indexing import BatchWriter
 from sigil_ledger.journal import START, Journal, JournalReplacedError, Position
 from sigil_ledger.liveness import is_alive
+from sigil_ledger.lookup import Lookup
+from sigil_ledger.seal import unsealed
+from sigil_ledger.tables import Database
 
 LOCK_PATIENCE_SECONDS = 10.0
 HURRIED_SECONDS = 0.5
-READ_AHEAD_BYTES = 20_000_000
 _BATCHES_PER_COMMIT = 25
-_RECENT_LINES = 2000
+_RECENT_BYTES = 1_000_000
 _UNAVAILABLE = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -30,9 +29,10 @@ _UNAVAILABLE = (
     sqlite3.SQLITE_READONLY,
 )
 _SIGNS_OF_GARBLED_ROWS = (AttributeError, LookupError, TypeError, ValueError)
+_ABORT_IF_RUNNING = "UPDATE turns SET outcome = 'aborted' WHERE turn_id = ? AND outcome = 'running'"
 
 _Answer = TypeVar("_Answer")
-_Question = Callable[[sqlite3.Connection], _Answer]
+_Question = Callable[[Database], _Answer]
 Progress = Callable[[float], None]
 """Told the share of a long job that is done. It may raise to stop the job."""
 
@@ -55,13 +55,7 @@ class Index:
             self._held(progress) as announcing,
         ):
             return self._ask_or_rebuild(question, announcing)
-        try:
-            return self._ask(":memory:", question, progress)
-        except sqlite3.DatabaseError as error:
-            raise StorageError(
-                f"SQLite {sqlite3.sqlite_version} cannot index the ledger: {error}; "
-                "use a Python with SQLite 3.34 or later and FTS5"
-            ) from error
+        return self._ask_in_memory(question, progress, START)
 
     def query_hurriedly(self, question: _Question[_Answer]) -> _Answer:
         """For the prompt: a long rebuild is left to a thread, and IndexBusyError says so."""
@@ -80,13 +74,8 @@ class Index:
 
     def query_recent(self, question: _Question[_Answer]) -> _Answer:
         """From the journal's last lines alone, which needs no index."""
-        with closing(sqlite3.connect(":memory:")) as db:
-            self._prepare(db)
-            batch = Batch(self._journal.path)
-            for line in reversed(list(islice(self._journal.newest_first(), _RECENT_LINES))):
-                batch.add_line(line)
-            BatchWriter(db, batch).write()
-            return question(db)
+        start = self._journal.near_end(_RECENT_BYTES)
+        return self._ask_in_memory(question, unobserved, start)
 
     @contextmanager
     def discarded(self, progress: Progress) -> Iterator[None]:
@@ -145,33 +134,66 @@ class Index:
         return self._ask_file(question, progress)
 
     def _remove(self) -> None:
-        for ending in ("-journal", ""):
+        for ending in ("-journal", "", ".seal"):
             remove_if_present(self._path + ending)
 
     def _ask_file(self, question: _Question[_Answer], progress: Progress) -> _Answer:
         os.close(open_private(self._path, os.O_RDWR))  # SQLite would make it readable by others.
-        return self._ask(self._path, question, progress)
+        with unsealed(self._path) as is_intact, self._connected(self._path) as db:
+            if not is_intact:
+                raise ValueError("something else has changed the index")
+            return self._ask(db, question, progress, START)
 
-    def _ask(self, path: str, question: _Question[_Answer], progress: Progress) -> _Answer:
-        with closing(sqlite3.connect(path, timeout=0.25)) as db:
-            self._prepare(db)
-            self._catch_up(db, progress)
-            self._settle_dead_turns(db, progress)
-            return question(db)
+    def _ask_in_memory(
+        self, question: _Question[_Answer], progress: Progress, start: Position
+    ) -> _Answer:
+        try:
+            with self._connected(":memory:") as db:
+                return self._ask(db, question, progress, start)
+        except sqlite3.DatabaseError as error:
+            raise StorageError(
+                f"SQLite {sqlite3.sqlite_version} cannot index the ledger: {error}; "
+                "use a Python with SQLite 3.34 or later and FTS5"
+            ) from error
+        except (JournalReplacedError, ValueError) as error:
+            raise StorageError(f"{self._journal.path} changed meanwhile; try again") from error
 
-    def _prepare(self, db: sqlite3.Connection) -> None:
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > tables.VERSION:
-            raise NewerFormatError(self._path, version, tables.VERSION)
-        db.execute("PRAGMA synchronous = OFF")
-        if version < tables.VERSION:
-            db.executescript(tables.SCHEMA)  # Fails on an older index, which is then rebuilt.
-        db.executescript("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -98304")
+    @contextmanager
+    def _connected(self, path: str) -> Iterator[Database]:
+        with closing(sqlite3.connect(path, timeout=0.25, factory=Database)) as db:
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > tables.VERSION:
+                raise NewerFormatError(self._path, version, tables.VERSION)
+            db.execute("PRAGMA synchronous = OFF")
+            if version < tables.VERSION:
+                db.executescript(tables.SCHEMA)  # Fails on an older index, which is then rebuilt.
+            db.executescript("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -98304")
+            yield db
 
-    def _catch_up(self, db: sqlite3.Connection, progress: Progress) -> None:
+    def _ask(
+        self, db: Database, question: _Question[_Answer], progress: Progress, start: Position
+    ) -> _Answer:
+        self._catch_up(db, progress, start)
+        running = db.execute("SELECT turn_id FROM turns WHERE outcome = 'running'").fetchall()
+        if gone := [turn_id for (turn_id,) in running if not is_alive(self._state_dir, turn_id)]:
+            self._catch_up(db, progress, start)  # One may have ended properly meanwhile.
+            db.executemany(_ABORT_IF_RUNNING, [(turn_id,) for turn_id in gone])
+            db.commit()
+        return question(db)
+
+    def _catch_up(self, db: Database, progress: Progress, start: Position) -> None:
         row = db.execute("SELECT * FROM progress").fetchone()
-        batches = self._batches_after(Position(*row) if row else START)
-        for count, (batch, position) in enumerate(batches, 1):
+        start = Position(*row) if row else start
+        db.lookup = Lookup(self._journal)
+        if any(self._journal.read_after(start)):
+            self._take_in(db, progress, start)
+
+    def _take_in(self, db: Database, progress: Progress, start: Position) -> None:
+        from sigil_ledger.indexing import BatchWriter
+        from sigil_ledger.reading_ahead import batches_read_ahead
+
+        for count, (batch, position) in enumerate(batches_read_ahead(self._journal, start), 1):
+            db.lookup = Lookup(self._journal)
             BatchWriter(db, batch).write()
             db.execute("DELETE FROM progress")
             db.execute("INSERT INTO progress VALUES (?, ?, ?, ?)", position)
@@ -184,21 +206,3 @@ class Index:
                 db.commit()
                 raise
         db.commit()
-
-    def _batches_after(self, start: Position) -> Batches:
-        if self._journal.bytes_after(start) < READ_AHEAD_BYTES:
-            return batches_after(self._journal, start)
-        from sigil_ledger.reading_ahead import batches_read_ahead
-
-        return batches_read_ahead(self._journal, start)
-
-    def _settle_dead_turns(self, db: sqlite3.Connection, progress: Progress) -> None:
-        running = db.execute("SELECT turn_id FROM turns WHERE outcome = 'running'").fetchall()
-        gone = [turn_id for (turn_id,) in running if not is_alive(self._state_dir, turn_id)]
-        if gone:
-            self._catch_up(db, progress)  # One may have ended properly since the journal was read.
-            writer = BatchWriter(db, Batch(self._journal.path))
-            for turn_id in gone:
-                writer.abort_if_running(turn_id)
-            writer.write()
-            db.commit()

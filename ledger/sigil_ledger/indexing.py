@@ -1,114 +1,107 @@
 """How a batch of rows enters the index's tables."""
 
-import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from zlib import crc32
+from typing import Any
 
-from sigil_ledger.batch import Batch, TurnRow, turn_row
-from sigil_ledger.encoding import json_line
-from sigil_ledger.tables import TEXT_END, checked_record
+from sigil_ledger.batch import CHECKSUM, MOMENT, OUTCOME, TEXT, TURN_ID, WORKFLOW, Batch, TurnRow
+from sigil_ledger.tables import TEXT_END, Database
 
 _Rows = Sequence[tuple[object, ...]]
 _ROWS_PER_STATEMENT = 100
+# With OR IGNORE no statement can stop halfway, so SQLite keeps no copies of pages for it.
 _INSERT_TURNS = "INSERT OR IGNORE INTO turns VALUES {}"
 _UPSERT_EFFECTS = (
-    "INSERT INTO effects VALUES {} ON CONFLICT (turn_id, effect_id) DO UPDATE "
-    "SET changed_path = excluded.changed_path, text = excluded.text, record = excluded.record, "
-    "checksum = excluded.checksum"
+    "INSERT OR IGNORE INTO effects VALUES {} ON CONFLICT (turn_id, effect_id) DO UPDATE "
+    "SET changed_path = excluded.changed_path, text = excluded.text, "
+    "has_hashes = excluded.has_hashes, place = excluded.place, checksum = excluded.checksum"
 )
 
 
 class BatchWriter:
-    def __init__(self, db: sqlite3.Connection, batch: Batch) -> None:
+    def __init__(self, db: Database, batch: Batch) -> None:
         self._db = db
         self._batch = batch
         self._free_after: dict[int, int] = {}
 
-    def abort_if_running(self, turn_id: str) -> None:
-        row = self._stored(turn_id)
-        if row and row.outcome == "running":
-            self._batch.turns[turn_id] = row._replace(outcome="aborted")
-
     def write(self) -> None:
-        db = self._db
-        _insert(db, _UPSERT_EFFECTS, list(self._batch.effects.values()))
-        _insert(db, "INSERT OR IGNORE INTO other_events VALUES {}", self._batch.other_ids)
-        for turn_id in self._batch.changed_files - self._batch.turns.keys():
-            if row := self._stored(turn_id):
-                self._batch.turns[turn_id] = row
-        touched: dict[str, set[str]] = {}
-        rows = [self._completed(row, touched) for row in self._batch.turns.values()]
+        db, batch = self._db, self._batch
+        _insert(db, _UPSERT_EFFECTS, batch.effects)
+        _insert(db, "INSERT OR IGNORE INTO other_events VALUES {}", batch.other_events)
+        self._add_turns_of_late_changes()
+        _insert(db, "INSERT OR IGNORE INTO prompts_so_far VALUES {}", self._prompts_so_far())
+        touched = self._add_effects_to_texts()
         # Out of order, each row would make the text search write a segment of its own.
-        texts = sorted(self._store_turns(rows))
-        query = "SELECT turn_id, moment FROM turns WHERE turn_id IN (VALUES {})"
-        moments = chain.from_iterable(_run_in_groups(db, query, [(each,) for each in touched]))
+        texts = sorted(self._store_turns(list(batch.turns.values())))
+        moments = _select(db, "SELECT turn_id, moment FROM turns", touched)
         touches = [(path, moment) for turn_id, moment in moments for path in touched[turn_id]]
         _insert(db, "INSERT OR IGNORE INTO touches VALUES {}", touches)
         db.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", texts)
 
-    def _stored(self, turn_id: str) -> TurnRow | None:
-        """As its own record alone would give it."""
-        row = self._db.execute(
-            "SELECT outcome, record, checksum FROM turns WHERE turn_id = ?", [turn_id]
-        ).fetchone()
-        return row and turn_row(checked_record(*row[1:]), row[1])._replace(outcome=row[0])
+    def _add_turns_of_late_changes(self) -> None:
+        earlier = self._batch.changed_files - self._batch.turns.keys()
+        for place, checksum in _select(self._db, "SELECT place, checksum FROM turns", earlier):
+            self._batch.add_lines([self._db.line(place, checksum)], place)
 
-    def _completed(self, row: TurnRow, touched: dict[str, set[str]]) -> TurnRow:
-        """`row` with what other records say of its turn. Adds its files and folders."""
-        if row.outcome == "running":
-            row = self._with_all_prompts(row)
-        if row.workflow == "run" and row.turn_id not in self._batch.changed_files:
-            return row
-        text = row.text
-        for effect_text, path in self._db.execute(
-            "SELECT text, changed_path FROM effects WHERE turn_id = ?", [row.turn_id]
-        ):
-            text += effect_text + TEXT_END
-            if path:
-                touched.setdefault(row.turn_id, set()).update(_path_and_folders(path))
-        return row if text is row.text else row._replace(text=text)
-
-    def _with_all_prompts(self, row: TurnRow) -> TurnRow:
+    def _prompts_so_far(self) -> _Rows:
         """Each record of an unfinished turn names only its latest prompt."""
-        stored = self._stored(row.turn_id)
-        prompts = json.loads(stored.record).get("prompt_object_ids", []) if stored else []
-        prompts = list(dict.fromkeys([*prompts, *self._batch.prompts_so_far.get(row.turn_id, ())]))
-        line = json_line({**json.loads(row.record), "prompt_object_ids": prompts})
-        return row._replace(record=line, checksum=crc32(line))
+        return [
+            (turn_id, prompt_id)
+            for turn_id, row in self._batch.turns.items()
+            if row[OUTCOME] == "running"
+            for prompt_id in self._batch.prompts_so_far[turn_id]
+        ]
+
+    def _add_effects_to_texts(self) -> dict[str, set[str]]:
+        """Gives the files and folders that each turn touched."""
+        turns, changed = self._batch.turns, self._batch.changed_files
+        texts = {
+            turn_id: [row[TEXT]]
+            for turn_id, row in turns.items()
+            if row[WORKFLOW] != "run" or turn_id in changed
+        }
+        touched: dict[str, set[str]] = {}
+        query = "SELECT turn_id, text, changed_path FROM effects"
+        for turn_id, text, path in _select(self._db, query, texts):
+            texts[turn_id] += text, TEXT_END
+            if path:
+                touched.setdefault(turn_id, set()).update(_path_and_folders(path))
+        for turn_id, parts in texts.items():
+            row = turns[turn_id]
+            turns[turn_id] = (*row[:6], "".join(parts), *row[7:])
+        return touched
 
     def _store_turns(self, rows: list[TurnRow]) -> list[tuple[int, str]]:
         """The texts that are new to the search, each with its turn's key."""
         (latest,) = self._db.execute("SELECT coalesce(max(moment), -1) FROM turns").fetchone()
-        known = self._checksums([row for row in rows if row.moment <= latest])
-        new = [row for row in rows if row.turn_id not in known]
+        known = self._checksums([row for row in rows if row[MOMENT] <= latest])
+        new = [row for row in rows if row[TURN_ID] not in known] if known else rows
         if _insert(self._db, _INSERT_TURNS, new) < len(new):  # An id or a moment was taken.
             stored = self._checksums(new)
-            new = [row for row in new if stored.get(row.turn_id) == row.checksum]
-        texts = [(row.moment, row.text) for row in new]
+            new = [row for row in new if stored.get(row[TURN_ID]) == row[CHECKSUM]]
+        texts = [(row[MOMENT], row[TEXT]) for row in new]
         if len(new) < len(rows):
-            placed = {row.turn_id for row in new}
-            others = [row for row in rows if row.turn_id not in placed]
+            placed = {row[TURN_ID] for row in new}
+            others = [row for row in rows if row[TURN_ID] not in placed]
             texts += filter(None, map(self._replace_or_move, others))
         return texts
 
     def _checksums(self, rows: list[TurnRow]) -> dict[str, int]:
         """Of those among `rows` that are stored, by their ids."""
-        query = "SELECT turn_id, checksum FROM turns WHERE turn_id IN (VALUES {})"
-        cursors = _run_in_groups(self._db, query, [(row.turn_id,) for row in rows])
-        return dict(chain.from_iterable(cursors))
+        turn_ids = (row[TURN_ID] for row in rows)
+        return dict(_select(self._db, "SELECT turn_id, checksum FROM turns", turn_ids))
 
     def _replace_or_move(self, row: TurnRow) -> tuple[int, str] | None:
         db = self._db
-        old = db.execute("SELECT moment, text FROM turns WHERE turn_id = ?", row[1:2]).fetchone()
-        row = row._replace(moment=old[0] if old else self._next_free_moment(row.moment))
-        _insert(db, "INSERT OR REPLACE INTO turns VALUES {}", [row])
-        if old and old[1] == row.text:
+        old = next(_select(db, "SELECT moment, text FROM turns", [row[TURN_ID]]), None)
+        moment = old[0] if old else self._next_free_moment(row[MOMENT])
+        _insert(db, "INSERT OR REPLACE INTO turns VALUES {}", [(moment, *row[1:])])
+        if old and old[1] == row[TEXT]:
             return None
         if old:
             db.execute("INSERT INTO search (search, rowid, text) VALUES ('delete', ?, ?)", old)
-        return row.moment, row.text
+        return moment, row[TEXT]
 
     def _next_free_moment(self, taken: int) -> int:
         moment = self._free_after.get(taken, taken)
@@ -123,6 +116,11 @@ class BatchWriter:
 
 def _insert(db: sqlite3.Connection, statement: str, rows: _Rows) -> int:
     return sum(cursor.rowcount for cursor in _run_in_groups(db, statement, rows))
+
+
+def _select(db: sqlite3.Connection, query: str, turn_ids: Iterable[str]) -> Iterator[Any]:
+    query += " WHERE turn_id IN (VALUES {})"
+    return chain.from_iterable(_run_in_groups(db, query, [(each,) for each in turn_ids]))
 
 
 def _run_in_groups(db: sqlite3.Connection, statement: str, rows: _Rows) -> Iterator[sqlite3.Cursor]:

@@ -43,7 +43,7 @@ class Journal:
         self._masker = masker
         self.path = os.path.join(state_dir, "events.jsonl")
         self._lock_path = os.path.join(state_dir, "events.lock")
-        self._segments = os.path.join(state_dir, "segments")
+        self.segments = os.path.join(state_dir, "segments")
         self._segment_bytes = segment_bytes
 
     def append(self, *events: Mapping[str, object], sync: bool = False) -> None:
@@ -83,12 +83,12 @@ class Journal:
 
     def remove_lines(self, is_unwanted: Callable[[bytes], bool]) -> None:
         """Each file is replaced whole. Writers wait only while the active one is."""
-        with storage_errors(self.path), segments.left_uncompressed(self._segments):
-            earlier = segments.numbers(self._segments)
-            segments.remove_lines(self._segments, earlier, is_unwanted)
+        with storage_errors(self.path), segments.left_uncompressed(self.segments):
+            earlier = segments.numbers(self.segments)
+            segments.remove_lines(self.segments, earlier, is_unwanted)
             with locked(self._lock_path, LOCK_PATIENCE_SECONDS):
-                later = set(segments.numbers(self._segments)).difference(earlier)
-                segments.remove_lines(self._segments, later, is_unwanted)
+                later = set(segments.numbers(self.segments)).difference(earlier)
+                segments.remove_lines(self.segments, later, is_unwanted)
                 remove_if_present(self.path + ".partial")
                 with open(self.path, "rb", opener=open_private) as active:
                     kept = [line for line in active if not is_unwanted(line)]
@@ -103,14 +103,14 @@ class Journal:
             if active:
                 yield from _whole_lines_backwards(active.read(size) + ending)
             for number in reversed(numbers):
-                with segments.reading(self._segments, number) as file:
+                with segments.reading(self.segments, number) as file:
                     yield from _whole_lines_backwards(file.read() + ending)
 
     def bytes_after(self, position: Position) -> int:
         """Roughly, since a compressed segment is taken to be just full."""
         size = 0
         with suppress(OSError):
-            later_segments = len(segments.numbers(self._segments)) - position.earlier_segments
+            later_segments = len(segments.numbers(self.segments)) - position.earlier_segments
             size += later_segments * self._segment_bytes
             size += os.stat(self.path).st_size
         return max(size - position.offset, 0)
@@ -118,6 +118,16 @@ class Journal:
     def share_before(self, position: Position) -> float:
         left = self.bytes_after(position)
         return 1 - left / max(self.bytes_after(START), left, 1)
+
+    def near_end(self, size: int) -> Position:
+        """About `size` bytes before the end. Likely inside a line, whose rest reads as torn."""
+        with storage_errors(self.path), ExitStack() as stack:
+            numbers, _, written = self._hold_still(stack)
+        if written >= size or not numbers:
+            active_number = max(numbers, default=0) + 1
+            return Position(active_number, max(written - size, 0), b"", len(numbers))
+        offset = max(self._segment_bytes + written - size, 0)
+        return Position(numbers[-1], offset, b"", len(numbers) - 1)
 
     def read_after(self, position: Position) -> Iterator[Block]:
         """The whole lines after `position`, and an empty block at the start of each segment."""
@@ -133,7 +143,7 @@ class Journal:
                     position = Position(number, 0, b"", earlier)
                     yield [], position
                 if number != active_number:
-                    with segments.reading(self._segments, number) as file:
+                    with segments.reading(self.segments, number) as file:
                         yield from _read_blocks(file, position, float("inf"))
                 elif active:
                     yield from _read_blocks(active, position, size)
@@ -149,7 +159,7 @@ class Journal:
             # A folder that is read-only, or held by a suspended writer, can still be read.
             with suppress(OSError, StorageError):
                 lock.enter_context(locked(self._lock_path, LOCK_PATIENCE_SECONDS))
-            numbers = segments.numbers(self._segments)
+            numbers = segments.numbers(self.segments)
             try:
                 active = stack.enter_context(open(self.path, "rb"))
             except FileNotFoundError:
@@ -162,9 +172,9 @@ class Journal:
                 return
         except FileNotFoundError:
             return
-        segments.add(self._segments, self.path)
+        segments.add(self.segments, self.path)
         with suppress(RuntimeError):  # No thread to be had: the next rotation compresses this too.
-            threading.Thread(target=segments.compress_all, args=[self._segments]).start()
+            threading.Thread(target=segments.compress_all, args=[self.segments]).start()
 
 
 def _whole_lines_backwards(content: bytes) -> Iterator[bytes]:

@@ -1,7 +1,6 @@
 """One state folder's turns and effects: recording goes to the journal, queries to the index."""
 
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from sigil_ledger.recording import (
 )
 from sigil_ledger.records import Agent, Cost, Effect, EffectDetails, Origin, Turn, TurnWithEffects
 from sigil_ledger.search import TurnFilter
+from sigil_ledger.tables import Database
 
 _Answer = TypeVar("_Answer")
 
@@ -107,7 +107,7 @@ class Ledger:
         self.journal.append_unless(lambda: marks.is_forgotten(effect["turn_id"]), effect)
         return effect
 
-    def ask(self, question: Callable[[sqlite3.Connection], _Answer]) -> _Answer:
+    def ask(self, question: Callable[[Database], _Answer]) -> _Answer:
         """Put one of `queries` to the index, once that is up to date."""
         return self._index.query(question, self._progress)
 

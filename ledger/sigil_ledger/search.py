@@ -81,8 +81,9 @@ def _touch_conditions(path: str) -> dict[str, list[object]]:
     """`touches` only gives candidates: a change that was begun may have failed since."""
     return {
         "touches.path = ?": [path],
-        "EXISTS (SELECT 1 FROM effects INDEXED BY sqlite_autoindex_effects_1 "
-        "WHERE turn_id = turns.turn_id AND instr(changed_path || '/', ?) = 1)": [path + "/"],
+        "EXISTS (SELECT 1 FROM effects "
+        "WHERE turn_id = turns.turn_id AND +changed_path != '' "
+        "AND instr(changed_path || '/', ?) = 1)": [path + "/"],
     }
 
 
@@ -100,7 +101,7 @@ def _narrowest_index(filters: TurnFilter) -> str:
 
 
 def _needle(filters: TurnFilter) -> str:
-    return searchable(filters.get("text") or "")
+    return searchable(sql_text(filters.get("text") or ""))
 
 
 def _search_query(db: sqlite3.Connection, needle: str) -> str | None:

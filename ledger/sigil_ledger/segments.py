@@ -1,10 +1,12 @@
 """The journal's full segments, numbered from 1: `N.jsonl` until compressed, then `N.jsonl.gz`."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from io import BufferedIOBase, BufferedReader
 
+from sigil_ledger import pieces
 from sigil_ledger.errors import DamagedError, StorageError
 from sigil_ledger.files import (
     locked,
@@ -26,7 +28,7 @@ def add(folder: str, full_file: str) -> None:
     make_private_folder(folder)
     number = max(numbers(folder), default=0) + 1
     # A listing can miss a segment that is being compressed, and renaming would overwrite it.
-    while os.path.exists(path := _plain_path(folder, number)) or os.path.exists(path + ".gz"):
+    while os.path.exists(path := plain_path(folder, number)) or os.path.exists(path + ".gz"):
         number += 1
     os.rename(full_file, path)
 
@@ -34,20 +36,25 @@ def add(folder: str, full_file: str) -> None:
 @contextmanager
 def reading(folder: str, number: int) -> Iterator[BufferedIOBase]:
     import gzip
-    import zlib
 
-    path = _plain_path(folder, number)
+    path = plain_path(folder, number)
     file: BufferedIOBase
     try:
         file = open(path, "rb")  # noqa: SIM115
     except FileNotFoundError:
         file = BufferedReader(gzip.GzipFile(path + ".gz"), 1 << 16)  # Splits lines in C.
+    with damage_errors(path + ".gz", gzip.BadGzipFile), file:
+        yield file
+
+
+@contextmanager
+def damage_errors(path: str, *further: type[Exception]) -> Iterator[None]:
+    signs = (EOFError, zlib.error, *further)
     try:
-        with file:
-            yield file
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        yield
+    except signs as error:
         raise DamagedError(
-            f"{path}.gz is damaged ({error}); restore it, or move it away to go on without it"
+            f"{path} is damaged ({error}); restore it, or move it away to go on without it"
         ) from error
 
 
@@ -55,7 +62,7 @@ def compress_all(folder: str) -> None:
     """A segment that cannot be compressed now stays readable, and is tried again next time."""
     with suppress(OSError, StorageError), left_uncompressed(folder):
         for number in numbers(folder):
-            if os.path.exists(path := _plain_path(folder, number)):
+            if os.path.exists(path := plain_path(folder, number)):
                 _compress(path, _partial_path(folder))
 
 
@@ -70,7 +77,7 @@ def remove_lines(folder: str, chosen: Iterable[int], is_unwanted: Callable[[byte
         with reading(folder, number) as file:
             lines = file.readlines()
         if len(kept := [line for line in lines if not is_unwanted(line)]) < len(lines):
-            _store_compressed(_plain_path(folder, number), _partial_path(folder), b"".join(kept))
+            _store_compressed(plain_path(folder, number), _partial_path(folder), b"".join(kept))
 
 
 def _compress(path: str, partial: str) -> None:
@@ -79,10 +86,8 @@ def _compress(path: str, partial: str) -> None:
 
 
 def _store_compressed(path: str, partial: str, content: bytes) -> None:
-    import gzip
-
     with replacing(path + ".gz", partial) as target:
-        target.write(gzip.compress(content, compresslevel=6))
+        target.write(pieces.compress(content))
     remove_if_present(path)
 
 
@@ -90,5 +95,5 @@ def _partial_path(folder: str) -> str:
     return os.path.join(folder, "compress.partial")
 
 
-def _plain_path(folder: str, number: int) -> str:
+def plain_path(folder: str, number: int) -> str:
     return os.path.join(folder, f"{number:06d}.jsonl")

@@ -1,11 +1,10 @@
 """Which copies of files the ledger's turns still need."""
 
-import sqlite3
 from collections.abc import Collection
 
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.snapshots import SnapshotStore
-from sigil_ledger.tables import checked_record
+from sigil_ledger.tables import Database
 
 
 def drop_snapshots(ledger: Ledger, turn_ids: Collection[str] = ()) -> int:
@@ -18,9 +17,9 @@ def drop_snapshots(ledger: Ledger, turn_ids: Collection[str] = ()) -> int:
     return SnapshotStore(ledger.state_dir).keep_only(needed)
 
 
-def _hashes_of_other_turns(db: sqlite3.Connection, turn_ids: set[str]) -> set[str]:
+def _hashes_of_other_turns(db: Database, turn_ids: set[str]) -> set[str]:
     rows = db.execute(
-        "SELECT turn_id, record, checksum FROM effects WHERE instr(CAST(record AS TEXT), '_hash')"
+        "SELECT turn_id, place, checksum FROM effects WHERE has_hashes ORDER BY place"
     )
-    effects = (checked_record(*row) for turn_id, *row in rows if turn_id not in turn_ids)
+    effects = (db.record(*row) for turn_id, *row in rows if turn_id not in turn_ids)
     return {each.get(side) or "" for each in effects for side in ("before_hash", "after_hash")}

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 
 from sigil_ledger.ledger import Ledger
+from sigil_ledger.queries import verify
 from sigil_pty.environment import find_zsh
 from sigil_sh.config.places import places
 from sigil_sh.config.settings import Env
@@ -142,15 +143,9 @@ def check_index(env: Env, cwd: str) -> Iterator[Check]:
     if not os.path.isdir(folder):
         yield Check("index", "ok", "nothing is recorded yet")
         return
-    verdict, path = Ledger(folder).ask(
-        lambda db: (
-            db.execute("PRAGMA quick_check").fetchone()[0],
-            db.execute("PRAGMA database_list").fetchone()[2],
-        )
-    )
-    if verdict != "ok":
-        yield Check("index", "fail", f"{path} is damaged: {verdict}", "sigil log reindex")
-    elif not path:
+    ledger = Ledger(folder)
+    ledger.ask(verify)
+    if not ledger.ask(lambda db: db.execute("PRAGMA database_list").fetchone()[2]):
         detail = "it is locked or cannot be written, so each query reads the whole journal"
         yield Check("index", "warn", detail, "sigil log reindex")
     else:

@@ -143,7 +143,7 @@ def test_a_damaged_segment_is_named_and_can_be_moved_away(state, record, objecti
         lambda content: b"not a database" * 100,
         lambda content: content[: len(content) // 2],
         lambda content: content[:4096] + b"\xa5" * (len(content) - 4096),
-        lambda content: content.replace(b'"objective"', b"\xff" * 11),
+        lambda content: content[:-100],
     ],
 )
 def test_a_damaged_index_is_rebuilt(state, record, objectives, damage):

@@ -1,8 +1,6 @@
 import random
 import time
-from contextlib import closing
 from itertools import product
-from sqlite3 import connect
 
 import pytest
 
@@ -125,7 +123,7 @@ def test_a_bad_filter_is_named(ledger, filters, cause):
 
 
 def test_the_work_of_a_query_does_not_grow_with_history(
-    ledger, state, record, delegate, tmp_path, monkeypatch
+    ledger, record, delegate, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(search, "_SAMPLED_TURNS", 20)
     filters = [{}, {"failed": True}, {"workflow": "do"}, {"session": "tty1"}, {"text": "needle"}]
@@ -138,9 +136,9 @@ def test_the_work_of_a_query_does_not_grow_with_history(
             record("filler", session="busy")
             if number % 5 == 0:
                 delegate("busy folder", path="g")
-        ledger.turns(limit=1)
         steps = []
-        with closing(connect(state / "ledger.sqlite3")) as db:
+
+        def ask_all(db):
             db.set_progress_handler(lambda: steps.append(1), 1)
             for each in filters:
                 queries.turns(db, {**each, "limit": 5})
@@ -148,6 +146,8 @@ def test_the_work_of_a_query_does_not_grow_with_history(
             queries.succeeded_in(db, str(tmp_path), 2)
             queries.cost_since(db, "busy", 0)
             queries.commands(db, "busy", 0, 5)
+
+        ledger.ask(ask_all)
         return len(steps)
 
     delegate("needle", outcome="failed", path="f")

@@ -1,13 +1,16 @@
+import gzip
 import os
 import random
-import sys
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
-from sigil_ledger import batch, index, journal
-from sigil_ledger.errors import IndexBusyError, NewerFormatError
+from sigil_ledger import batch, index, journal, queries, segments
+from sigil_ledger.errors import IndexBusyError
 from sigil_ledger.ledger import Ledger
+from sigil_ledger.recording import new_turn
 
 # Forks the writers, since starting Python 200 times would take longer than the writing.
 KILLER = """
@@ -101,27 +104,112 @@ def test_the_size_of_batches_changes_no_answer(ledger, origin, request):
     assert [ledger.turns(**each) for each in filters] == answers
 
 
-@pytest.mark.parametrize("python", [sys.executable, "/no/such/python", "false"])
-def test_a_rebuild_is_whole_with_or_without_its_helper(
-    state, record, objectives, monkeypatch, python
-):
-    monkeypatch.setattr(index, "READ_AHEAD_BYTES", 1)
-    monkeypatch.setattr(sys, "executable", python)
-    for line in ("one", "two"):
+@pytest.mark.parametrize("fate", ["lives", "dies after a batch", "cannot start"])
+def test_a_rebuild_is_whole_whatever_becomes_of_its_helper(state, record, start_python, fate):
+    for line in ("one", "two", "three"):
         record(line)
-    assert objectives() == ["two", "one"]
-    with (state / "events.jsonl").open("a") as file:
-        file.write('{"schema":"sigil.turn.v2"}\n')
-    with pytest.raises(NewerFormatError):
-        objectives()
+    rebuild = start_python(f"""
+        from itertools import islice
+        from sigil_ledger import batch, errors, journal, reading_ahead
+        journal.BLOCK_BYTES = batch.BLOCKS_PER_BATCH = reading_ahead.WORTHWHILE_BYTES = 1
+
+        def fork(real=os.fork):
+            print("asked")
+            if {fate!r} == "cannot start":
+                raise BlockingIOError
+            if not (helper := real()) and {fate!r} != "lives":
+                reading_ahead.batches_after = lambda *given: islice(batch.batches_after(*given), 2)
+            return helper
+
+        os.fork = fork
+        print(*(turn["objective"] for turn in Ledger(state).turns()))
+        Ledger(state).journal.append({{"schema": "sigil.turn.v2"}})
+        try:
+            Ledger(state).turns()
+        except errors.NewerFormatError:
+            print("refused")
+    """)
+    assert rebuild.stdout.read() == "asked\nthree two one\nasked\nrefused\n"
 
 
-def test_an_altered_row_is_noticed(state, record, objectives):
-    record("rm one")
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM turns",
+        "DELETE FROM effects",
+        "INSERT INTO search (search) VALUES ('delete-all')",
+        "UPDATE turns SET session = 'other'",
+        "DROP INDEX by_session",
+    ],
+)
+def test_rows_that_are_lost_or_altered_come_back(state, ledger, record, objectives, change):
+    effect = record("rm one")
+    objectives()
+    with closing(sqlite3.connect(state / "ledger.sqlite3")) as db, db:
+        db.execute(change)
+    assert (objectives(text="one"), ledger.commands("tty1")) == (["rm one"], [effect])
+
+
+def test_any_page_may_be_overwritten_by_an_older_one(state, ledger, record, objectives):
+    record("one")
+    objectives()
+    file, size = state / "ledger.sqlite3", 16384
+    older = file.read_bytes()
+    record("two")
+    objectives()
+    for start in range(0, len(older), size):
+        with file.open("r+b") as opened:
+            os.pwrite(opened.fileno(), older[start : start + size], start)
+        assert objectives(session="tty1") == ["two", "one"] and objectives(text="two") == ["two"]
+
+
+def test_verifying_mends_what_the_disk_changed_unseen(state, ledger, record, objectives):
+    record("one")
     objectives()
     file = state / "ledger.sqlite3"
-    file.write_bytes(file.read_bytes().replace(b'"rm one"', b'"rm two"'))
-    assert objectives() == ["rm one"]
+    before = file.stat()
+    file.write_bytes(file.read_bytes().replace(b"tty1", b"tty2", 1))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert objectives(session="tty1") == []
+    ledger.ask(queries.verify)
+    assert objectives(session="tty1") == ["one"]
+
+
+def test_a_sound_index_is_not_built_again(state, record, objectives):
+    objectives()
+    with (state / "ledger.sqlite3").open() as first:
+        record("one")
+        assert objectives() == objectives() == ["one"]
+        assert os.fstat(first.fileno()).st_nlink == 1
+
+
+def test_a_journal_that_was_edited_in_place_is_followed(state, record, objectives):
+    record("rm one")
+    record("last")
+    objectives()
+    file = state / "events.jsonl"
+    file.write_bytes(file.read_bytes().replace(b"rm one", b"rm two"))
+    assert objectives() == ["last", "rm two"] and objectives(text="one") == []
+
+
+def test_records_are_found_wherever_their_segment_has_gone(state, record, objectives):
+    lines = [f"{number} {'x' * 25_000 * number}" for number in range(5)]
+    for line in lines:
+        record(line, to=Ledger(str(state), segment_bytes=140_000))
+        assert objectives(limit=1) == [line]
+    segments.compress_all(str(state / "segments"))
+    with (state / "ledger.sqlite3").open() as first:
+        assert objectives() == lines[::-1]
+        by_hand = state / "segments/000001.jsonl.gz"
+        by_hand.write_bytes(gzip.compress(gzip.decompress(by_hand.read_bytes())))
+        assert objectives() == lines[::-1]
+        assert os.fstat(first.fileno()).st_nlink == 1
+
+
+def test_unknown_workflows_and_fields_are_kept(ledger, origin):
+    turn = {**new_turn(origin, "novel", "new kind", (), False), "extra": {"a": [1]}}
+    ledger.journal.append(turn)
+    assert ledger.turns(delegated=True, text="new kind") == [turn]
 
 
 def test_successes_are_of_one_directory_newest_first_and_once(ledger, origin, record):

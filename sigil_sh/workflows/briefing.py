@@ -56,7 +56,8 @@ def brief_resumption(
     ]
     news = "\n\n".join(filter(None, parts))
     if not (handoff and conversation.revise_result(handoff["effect"]["tool_call_id"], news)):
-        conversation.add_question(f"{news}\n\nContinue with: {task['objective']}".lstrip())
+        objective = task.get("wording", task["objective"])
+        conversation.add_question(f"{news}\n\nContinue with: {objective}".lstrip())
 
 
 def instructions_for(workspace: Workspace) -> list[str]:

@@ -90,6 +90,7 @@ class Delegation:
         self._ending = TurnEnded("cancelled")  # Stands if the reader of the answer goes away.
         self._handoff: Handoff | None = None
         self._has_replied = False
+        self._wording = ""
         caller.on_interrupt(self.interrupt.fire)
 
     @cached_property
@@ -155,9 +156,13 @@ class Delegation:
                 _prefilling.release()
                 return
 
-    def run(self, objective: str, *, resumed: bool = False) -> int:
-        """Go on from the conversation as it has been briefed, and give the exit status."""
-        agent = self._agent(objective)
+    def run(self, objective: str, *, resumed: bool = False, wording: str = "") -> int:
+        """Go on from the conversation as it has been briefed, and give the exit status.
+
+        `wording` is the objective as the model was given it, if that is not as it was typed.
+        """
+        self._wording = wording or objective
+        agent = self._agent(self._wording)
         return self._follow(agent.turn(), objective, resumed=resumed)
 
     def compact(self) -> int:
@@ -242,6 +247,8 @@ class Delegation:
         task: Task = {"objective": objective, "paused": time.time(), "handoff": self._handoff}
         if self.verified is False:
             task["unverified"] = True
+        if self._wording != objective:
+            task["wording"] = self._wording
         if self._handoff:
             self._pause(task)
         else:

@@ -44,16 +44,25 @@ def _begin(delegation: Delegation, workflow: str, words: str, *, resume: bool) -
     piped = read_piped(delegation.caller, delegation.workspace, delegation.view)
     with delegation.recorder.tolerating():
         delegation.history.load()
+    wording = _expanded(delegation, words)
     if resume:
-        return _resume(delegation, words, piped)
+        return _resume(delegation, wording, piped)
     state = empty_state()
     with delegation.recorder.tolerating():
         state = delegation.session.state()
         if workflow in ("propose", "do") and state["task"]:
             _take_task(delegation)
-    question = words or _implied_question(state, piped)
+    question = wording or _implied_question(state, piped)
     brief_question(delegation.history.conversation, question, delegation.workspace, state, piped)
-    return delegation.run(question)
+    return delegation.run(words or question, wording=question)
+
+
+def _expanded(delegation: Delegation, words: str) -> str:
+    if not words.startswith("/"):
+        return words
+    from sigil_sh.skills.expansion import expand
+
+    return expand(words, delegation.workspace, delegation.view.notice)
 
 
 def _resume(delegation: Delegation, remark: str, piped: str) -> int:
@@ -66,7 +75,7 @@ def _resume(delegation: Delegation, remark: str, piped: str) -> int:
     brief_resumption(conversation, task, delegation.session, delegation.workspace, piped)
     if remark:
         conversation.add_question(remark)
-    return delegation.run(task["objective"], resumed=True)
+    return delegation.run(task["objective"], resumed=True, wording=task.get("wording", ""))
 
 
 def _take_task(delegation: Delegation) -> Task | None:

@@ -27,6 +27,8 @@ class Task(TypedDict):
     """An objective that `--continue` can take up again."""
 
     objective: str
+    wording: NotRequired[str]
+    """What a /command stood for."""
     paused: float
     handoff: Handoff | None
     unverified: NotRequired[bool]

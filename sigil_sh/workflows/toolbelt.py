@@ -13,6 +13,7 @@ from sigil_sh.config.loading import DEFAULTS, combined
 from sigil_sh.config.schema import Config
 from sigil_sh.config.settings import ConfigError
 from sigil_sh.sandbox.mode import mode_of
+from sigil_sh.skills.shelves import shelves
 
 Notice = Callable[[str], None]
 _NO_TOOLS = DEFAULTS.model_copy(update={"tool_deny": ["*"]})
@@ -70,4 +71,7 @@ def _is_sandboxed(workspace: Workspace) -> bool:
 
 def _further_tools(occasion: Occasion) -> Iterator[type[Tool]]:
     """In an order that never varies, so that a server can reuse its work on them."""
-    yield from ()
+    if shelves(occasion.workspace.env, occasion.workspace.cwd, "skill"):
+        from sigil_sh.skills.tool import skill_tools
+
+        yield from skill_tools(occasion.workspace)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from itertools import count, islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, Final
 from zlib import crc32
 
 from jiter import from_json
@@ -23,7 +23,12 @@ _BLOCKS_MORE_PER_BATCH = 4
 
 # In the order of the table's columns. Named tuples would make a rebuild a tenth slower.
 TurnRow = tuple[int, str, str, str, str, str, str, int, int]
-MOMENT, TURN_ID, WORKFLOW, OUTCOME, TEXT, CHECKSUM = 0, 1, 3, 4, 6, 8
+MOMENT: Final = 0
+TURN_ID: Final = 1
+WORKFLOW: Final = 3
+OUTCOME: Final = 4
+TEXT: Final = 6
+CHECKSUM: Final = 8
 
 _Record = dict[str, Any]
 _turn_texts = itemgetter("turn_id", "session", "workflow", "outcome", "objective")

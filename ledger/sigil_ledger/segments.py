@@ -49,7 +49,7 @@ def reading(folder: str, number: int) -> Iterator[BufferedIOBase]:
 
 @contextmanager
 def damage_errors(path: str, *further: type[Exception]) -> Iterator[None]:
-    signs = (EOFError, zlib.error, *further)
+    signs: tuple[type[Exception], ...] = (EOFError, zlib.error, *further)
     try:
         yield
     except signs as error:

@@ -168,18 +168,19 @@ def test_verifying_mends_what_the_disk_changed_unseen(state, ledger, record, obj
     objectives()
     file = state / "ledger.sqlite3"
     before = file.stat()
-    file.write_bytes(file.read_bytes().replace(b"tty1", b"tty2", 1))
+    file.write_bytes(b"tty2".join(file.read_bytes().rsplit(b"tty1", 1)))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert objectives(session="tty1") == []
     ledger.ask(queries.verify)
     assert objectives(session="tty1") == ["one"]
 
 
-def test_a_sound_index_is_not_built_again(state, record, objectives):
+def test_a_sound_index_is_not_built_again(state, ledger, record, objectives):
     objectives()
     with (state / "ledger.sqlite3").open() as first:
         record("one")
         assert objectives() == objectives() == ["one"]
+        ledger.ask(queries.verify)
         assert os.fstat(first.fileno()).st_nlink == 1
 
 

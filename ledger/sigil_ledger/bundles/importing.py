@@ -16,6 +16,7 @@ from sigil_ledger.errors import LedgerError
 from sigil_ledger.files import locked, storage_errors
 from sigil_ledger.index import Progress, unobserved
 from sigil_ledger.ledger import Ledger
+from sigil_ledger.tables import Database
 from sigil_ledger.trace import insert_body, insert_derivation
 from sigil_ledger.trace_database import writing
 
@@ -58,7 +59,7 @@ def import_bundle(
     return Imported(len(new), objects, len(bundle.records) - len(new))
 
 
-def _is_news(db: sqlite3.Connection, line: bytes) -> bool:
+def _is_news(db: Database, line: bytes) -> bool:
     record = json.loads(line)
     stored = queries.stored_version(db, record)
     return stored is None or _how_settled(record) > _how_settled(stored)

@@ -12,10 +12,9 @@ from sigil_sh.render.style import BOLD, YELLOW, Painter
 from sigil_sh.render.text import visible
 from sigil_sh.workflows.delegation import Delegation, Verdict
 
-_DECLINED = Verdict("declined", "The user declined this.\nDo not try it again in another way.")
-_UNASKED = Verdict(
-    "unasked", "Refused: it needs approval, and there is no terminal to ask on.\nTell the user."
-)
+# The first line of a refusal is what the user sees.
+_DECLINED = Verdict("declined", "declined\nThe user declined this. Do not try another way.")
+_UNASKED = Verdict("unasked", "refused: no terminal to ask on\nTell the user what needs approval.")
 _ANSWERS = {
     **dict.fromkeys(("y", "yes"), Verdict("once")),
     **dict.fromkeys(("a", "always"), Verdict("always")),

@@ -3,10 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sigil_pty.framing import to_text
 from sigil_sh.cli.process import ProcessCaller
 
 
 class ChatCaller(ProcessCaller):
+    def __init__(self) -> None:
+        super().__init__()
+        self._definitions = b""
+        if descriptor := self.env.pop("_SIGIL_DEFINITIONS", None):  # From `sigil` in glyphs.zsh.
+            with open(int(descriptor), "rb") as pipe:
+                self._definitions = pipe.read()
+
+    def definitions(self) -> str:
+        return to_text(self._definitions)
+
     def piped_input(self) -> Iterator[bytes]:
         """Standard input holds the next messages."""
         return iter(())

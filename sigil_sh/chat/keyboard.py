@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
-from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
@@ -29,7 +28,7 @@ class _SlashCompleter(Completer):
 
     def get_completions(self, document: Document, _event: CompleteEvent) -> Iterator[Completion]:
         typed = document.text_before_cursor
-        for name, description in self._commands().items() if _begins_command(typed) else ():
+        for name, description in self._commands().items() if typed.startswith("/") else ():
             if f"/{name}".startswith(typed):
                 about = one_line(description, _DESCRIPTION_COLUMNS)
                 yield Completion(f"/{name}", -len(typed), safe(f"/{name}"), about)
@@ -56,7 +55,7 @@ class Keyboard:
             output=output,
             history=InMemoryHistory(list(history)),
             completer=_SlashCompleter(commands),
-            complete_while_typing=Condition(lambda: _begins_command(self._draft())),
+            complete_while_typing=False,
             key_bindings=_alt_enter_breaks_the_line(),
             enable_open_in_editor=True,
             enable_suspend=True,
@@ -112,21 +111,14 @@ class Keyboard:
             if loop:
                 loop.call_soon_threadsafe(leave)
 
-    def _draft(self) -> str:
-        return self._messages.default_buffer.text
-
     def _note_typing(self) -> None:
-        if self._is_untouched and self._draft()[:1] not in ("", "/"):
+        if self._is_untouched and self._messages.default_buffer.text[:1] not in ("", "/"):
             self._is_untouched = False
             self._on_first_key()
 
     def _restore_modes(self) -> None:
         with suppress(termios.error):  # The terminal may be gone.
             termios.tcsetattr(sys.stdin, termios.TCSANOW, self._usual_modes)
-
-
-def _begins_command(text: str) -> bool:
-    return text.startswith("/") and " " not in text
 
 
 def _alt_enter_breaks_the_line() -> KeyBindings:

@@ -41,15 +41,20 @@ class Chat:
     def run(self, opening: str) -> int:
         """At a terminal, 0 unless a signal ends it. Otherwise it stops at the first failure."""
         self._caller.catch_signals()
-        with suppress(Leaving), self._keyboard.taken() if self._keyboard else nullcontext():
-            for line in filter(None, map(str.strip, self._lines(opening))):
-                status = self._carry_out(line)
-                if (
-                    self._must_end()
-                    or status == exits.CLOSED_PIPE
-                    or (status and not self._keyboard)
-                ):
-                    return status or exits.INTERRUPTED
+        try:
+            with suppress(Leaving), self._keyboard.taken() if self._keyboard else nullcontext():
+                return self._converse(opening)
+        except KeyboardInterrupt:
+            return 128 + (self._caller.signal_number or signal.SIGINT)
+        return 0
+
+    def _converse(self, opening: str) -> int:
+        for line in filter(None, map(str.strip, self._lines(opening))):
+            status = self._carry_out(line)
+            if self._must_end():
+                raise KeyboardInterrupt
+            if status == exits.CLOSED_PIPE or (status and not self._keyboard):
+                return status
         return 0
 
     def _lines(self, opening: str) -> Iterator[str]:

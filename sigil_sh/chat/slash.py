@@ -85,6 +85,7 @@ COMMANDS = {
     "recall": Slash("WORDS", "search what is remembered", _with_text("memory", "search")),
     "sandbox": Slash("[on|off]", "show or switch this terminal's sandbox", _same_as("sandbox")),
     "compact": Slash("", "replace the conversation with a summary of it", _compact),
+    "diff": Slash("[TURN]", "show what the last turn did to files", _same_as("diff")),
     "undo": Slash("[TURN]", "take back what the last turn did to files", _undo),
     "reset": Slash("", "start the conversation afresh", _reset),
     "exit": Slash("", "leave the chat; the conversation stays", _exit),

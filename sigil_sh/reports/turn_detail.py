@@ -14,6 +14,12 @@ from sigil_sh.reports.table import fields, indented, unpainted
 from sigil_sh.reports.turn_list import tokens
 
 MOST_DIFFED_BYTES = 1_000_000
+_APPROVALS = {
+    "once": "approved once",
+    "always": "approved from then on",
+    "standing": "approved earlier",
+    "unasked": "refused, with no terminal to ask on",
+}
 
 
 def turn_lines(
@@ -89,7 +95,9 @@ def _fate(effect: Effect) -> str:
     if effect.get("in_progress"):
         return "begun, with no result recorded"
     parts = []
-    if effect.get("staged"):
+    if approval := effect.get("approval"):
+        parts.append(_APPROVALS.get(approval, approval))
+    elif effect.get("staged"):
         parts += ["staged", effect.get("resolved_outcome") or "pending"]
     if error := effect.get("error"):
         parts.append(f"not carried out: {error}")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.queries import verify
 from sigil_pty.environment import find_zsh
+from sigil_sh.config.config_file import config_files
 from sigil_sh.config.places import places
 from sigil_sh.config.settings import Env
 from sigil_sh.setup import binding, launcher, locations
@@ -150,6 +151,18 @@ def check_index(env: Env, cwd: str) -> Iterator[Check]:
         yield Check("index", "warn", detail, "sigil log reindex")
     else:
         yield Check("index", "ok", "sound and up to date")
+
+
+def check_config(env: Env, cwd: str) -> Iterator[Check]:
+    files = config_files(env, cwd)
+    if files.in_effect:
+        from sigil_sh.config.loading import combined
+
+        combined(files.in_effect)
+    if files.warning:
+        yield Check("config", "warn", files.warning, "sigil trust")
+    else:
+        yield Check("config", "ok", ", ".join(each.path for each in files.in_effect) or "defaults")
 
 
 def check_errors(env: Env, cwd: str) -> Iterator[Check]:

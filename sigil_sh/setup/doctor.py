@@ -19,6 +19,7 @@ _CHECKS: dict[str, tuple[Callable[[Env, str], Iterable[Check]], str]] = {
     "session": (checks.check_session, "unset SIGIL_SESSION_ID; exec zsh"),
     "state folder": (checks.check_state, "export SIGIL_STATE_DIR=FOLDER"),
     "index": (checks.check_index, "sigil log reindex"),
+    "config": (checks.check_config, "sigil config"),
     "model": (check_model, "sigil model show"),
     "errors": (checks.check_errors, "sigil doctor --ack"),
 }

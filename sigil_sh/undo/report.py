@@ -40,8 +40,8 @@ def change_lines(turn: Turn, plan: Plan, cwd: str, ledger: Ledger, paint: Painte
         yield from ("", paint("Undo does not cover:", YELLOW), *indented(left))
 
 
-def closing_line(plan: Plan, cwd: str) -> str:
-    """Empty for a turn that can have changed nothing."""
+def closing_line(plan: Plan, cwd: str, prefix: str) -> str:
+    """Empty for a turn that can have changed nothing. A command starts with `prefix`."""
     changed = sorted(plan.covered + plan.uncovered)
     if not changed:
         if plan.gaps:
@@ -49,8 +49,8 @@ def closing_line(plan: Plan, cwd: str) -> str:
         return "no tracked or unignored file changed" if plan.ran_commands else ""
     names = [one_line(name_of(each.path, cwd), _NAME_COLUMNS) for each in changed[:_NAMED_FILES]]
     more = f" and {len(changed) - len(names):,} more" * (len(changed) > len(names))
-    advice = "sigil undo (in part)" if plan.uncovered or plan.gaps else "sigil undo"
-    return f"changed {', '.join(names)}{more} · sigil diff · {advice}"
+    extent = " (in part)" if plan.uncovered or plan.gaps else ""
+    return f"changed {', '.join(names)}{more} · {prefix}diff · {prefix}undo{extent}"
 
 
 def name_of(path: str, cwd: str) -> str:

@@ -45,5 +45,5 @@ class TurnChanges:
     def may_have_changed(self, *, since: int) -> bool:
         return self._last_unseen >= since or plan_of(self._effects[since:]).changed_files
 
-    def closing_line(self) -> str:
-        return closing_line(plan_of(self._effects), self._cwd)
+    def closing_line(self, prefix: str) -> str:
+        return closing_line(plan_of(self._effects), self._cwd, prefix)

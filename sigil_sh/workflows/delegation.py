@@ -82,6 +82,7 @@ class Delegation:
         self.verification: Verification | None = None
         self._workflow = workflow
         self._approver = approver
+        self.is_chat = approver is not None
         self.config = configuration(caller, workflow, self.view.notice)
         self._profile = active_profile(caller.env, caller.cwd)
         self._link = ModelLink(self._profile, caller.env, caller.cwd)

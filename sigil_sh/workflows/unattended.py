@@ -28,7 +28,7 @@ def unattended(delegation: Delegation) -> Iterator[None]:
         yield
     finally:
         notes = sandbox.close() if sandbox else []
-        _tell(delegation, *notes, changes.closing_line())
+        _tell(delegation, *notes, changes.closing_line("/" if delegation.is_chat else "sigil "))
         if checked := delegation.verification:
             _tell(delegation, checked.evidence())
             _tell(delegation, checked.closing_line(), error=not delegation.verified)

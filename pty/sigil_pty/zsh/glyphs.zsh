@@ -18,7 +18,8 @@ function '+' {
 sigil() {
   case ${1-} in
     (ask|step|apply|status) _sigil_call "$@" ;;
-    (run) _sigil_lending_secrets "$@" ;;
+    (run|memory|mcp) _sigil_lending_secrets "$@" ;;
+    (chat) _SIGIL_DEFINITIONS=3 _sigil_lending_secrets "$@" 3< <(_sigil_print_definitions) ;;
     (*) builtin command "$_sigil_python" -P -m sigil_sh "$@" ;;
   esac
 }
@@ -100,13 +101,18 @@ _sigil_send_input() {
 }
 
 _sigil_send_definitions() {
-  local -a names=(${${(k)functions}:#(_sigil_*|TRAP*|zshexit|sigil|,|,,|,,,|+|\?)})
   {
     builtin print -rn -- $_sigil_start
-    builtin print -r -- "unalias -m '*'; fpath=(${(@q)fpath})"
-    builtin print -r -- "sigil() { command ${(q)_sigil_python} -P -m sigil_sh \"\$@\" }"
-    (( ! $#names )) || builtin functions -- $names
-    builtin alias -L
+    _sigil_print_definitions
     builtin print -rn -- $_sigil_end
   } >&$_sigil_fd
+}
+
+_sigil_print_definitions() {
+  { builtin emulate -L zsh -o no_xtrace } 2>/dev/null
+  local -a names=(${${(k)functions}:#(_sigil_*|TRAP*|zshexit|sigil|,|,,|,,,|+|\?)})
+  builtin print -r -- "unalias -m '*'; fpath=(${(@q)fpath})"
+  builtin print -r -- "sigil() { command ${(q)_sigil_python} -P -m sigil_sh \"\$@\" }"
+  (( ! $#names )) || builtin functions -- $names
+  builtin alias -L
 }

@@ -1,0 +1,170 @@
+import os
+import signal
+import threading
+
+import pytest
+
+from support.model_server import calls, says
+from support.terminal import ENTER, ESCAPE, TAB, UP, ctrl
+
+RUN_IT = "Run it? [y]es, [N]o, [a]lways here:"
+APPLY_IT = "Apply it? [y]es, [N]o, [a]lways for this file:"
+
+
+class Chat:
+    def __init__(self, terminal):
+        self.terminal = terminal
+
+    def open(self):
+        self.say("sigil chat")
+        return self
+
+    def say(self, line, until="chat>"):
+        """The rows between the line and the prompt that follows it."""
+        terminal, first = self.terminal, self._row()
+        terminal.type(line + ENTER)
+        terminal.wait_until(
+            lambda: self._row() > first and terminal.before_cursor() == until, until
+        )
+        return [row for row in terminal.lines()[first + 1 : self._row()] if row]
+
+    def _row(self):
+        return len(self.terminal.screen.scrollback) + self.terminal.screen.cursor.y
+
+
+@pytest.fixture
+def chat(start_sigil):
+    rc = "alias greet='echo hello'; MY_TOKEN=hunter2-hunter2-hunter2; mkdir -p work; cd work"
+    return Chat(start_sigil(rc, columns=100, rows=60)).open()
+
+
+def test_each_effect_waits_for_its_answer_and_can_be_undone(chat, server, ledger):
+    notes = chat.terminal.home / "work/notes"
+    server.script(
+        calls("write", path="notes", content="one\n"),
+        calls("bash", command="rm notes"),
+        calls("bash", command="greet; cat notes"),
+        "**Done.**",
+    )
+    assert chat.say("make notes of hunter2-hunter2-hunter2", APPLY_IT)[-1] == "+one"
+    assert not notes.exists() and "hunter2" not in server.requests[0].text
+    assert chat.say("y", RUN_IT) == ["write notes · created", "$ rm notes"]
+    chat.say("maybe", "Answer y, n or a:")
+    chat.say("", RUN_IT)
+    assert "The user declined" in server.requests[-1].last
+    assert chat.say("YES")[-2:] == ["Done.", "changed notes · /diff · /undo (in part)"]
+    assert server.requests[-1].last == "exit 0\nhello\none"
+
+    chat.say("/undo", "Undo this, in 1 file? [y/N]")
+    chat.say("y")
+    assert not notes.exists()
+    chat.say("/exit", "%")
+    chat.terminal.wait_for_prompt()
+    server.script("Yes.")
+    chat.terminal.run(", is it gone")
+    assert "make notes" in server.requests[-1].text
+    assert "I restored the files" in server.requests[-1].text
+    (turn,) = [each for each in ledger(chat.terminal) if each["workflow"] == "chat"]
+    shown = "\n".join(chat.terminal.run(f"sigil log show {turn['turn_id']} | cat"))
+    assert "rm notes  declined" in shown and "approved once" in shown
+
+
+def test_always_covers_that_command_alone_until_it_is_removed(chat, server):
+    server.script(calls("bash", command="echo a"), "One.", calls("bash", command="echo a"), "Two.")
+    chat.say("go", RUN_IT)
+    chat.say("a")
+    assert "Two." in chat.say("again")
+    for chained in ("echo a; touch b", "echo a\ntouch b", "echo a $(touch b)", "echo a >b"):
+        server.script(calls("bash", command=chained), "No.")
+        chat.say("more", RUN_IT)
+        chat.say("n")
+    assert os.listdir(chat.terminal.home / "work") == []
+
+    chat.terminal.type(ctrl("d"))
+    chat.terminal.wait_for_prompt()
+    server.script(calls("bash", command="echo a"), calls("bash", command="touch b"), "Piped.")
+    assert "Piped." in chat.terminal.run("echo go | sigil chat")
+    assert server.requests[-2].last == "exit 0\na" and "no terminal" in server.requests[-1].last
+    (listed,) = chat.terminal.run("sigil approvals")
+    assert "command  echo a" in listed
+    assert chat.terminal.run(f"sigil approvals remove {listed[:4]}") == ["removed 1 approval"]
+    server.script(calls("bash", command="echo a"), "Refused.")
+    chat.terminal.run("echo go | sigil chat")
+    assert "no terminal" in server.requests[-1].last
+
+
+def test_keys_typed_early_approve_nothing_and_are_not_lost(chat, server):
+    terminal, gate = chat.terminal, threading.Event()
+    server.script(calls("bash", command="touch made").held(gate), "Left.", "Heard.")
+    terminal.type("go" + ENTER)
+    server.request(1)
+    terminal.type("y" + ENTER + "and th")
+    gate.set()
+    terminal.wait_for_line(RUN_IT)
+    terminal.type("n" + ENTER)
+    terminal.wait_for_line("chat> and th")
+    assert server.requests[-1].last.endswith("\n\ny")
+    assert not (terminal.home / "work/made").exists()
+
+
+def test_ctrl_c_ends_the_turn_and_a_signal_ends_the_chat(chat, server, ledger):
+    terminal = chat.terminal
+    server.script(says("Half", threading.Event()), calls("bash", command="touch made"), "Fine.")
+    terminal.type("one" + ENTER)
+    terminal.wait_for("Half")
+    terminal.type(ctrl("c"))
+    terminal.wait_for_line("chat>")
+    chat.say("two", RUN_IT)
+    terminal.type(ctrl("c"))
+    terminal.wait_for("interrupted", 2)
+    terminal.wait_for_line("chat>")
+    terminal.type("three" + ESCAPE + ENTER)
+    assert "Fine." in chat.say("lines")
+    assert server.requests[-1].last.endswith("three\nlines")
+
+    server.script(calls("bash", command="echo $PPID >pid"), calls("bash", command="touch made"))
+    chat.say("four", RUN_IT)
+    chat.say("y", RUN_IT)
+    os.kill(int((terminal.home / "work/pid").read_text()), signal.SIGTERM)
+    terminal.wait_for_prompt()
+    assert terminal.run("echo $?; ls") == ["143", "pid"]
+    outcomes = [each["outcome"] for each in ledger(terminal) if each["workflow"] == "chat"]
+    assert outcomes == ["cancelled", "cancelled", "answered", "cancelled"]
+    chat.open().terminal.type(UP)
+    terminal.wait_for_line("chat> four")
+
+
+def test_slash_commands(chat, server):
+    helped = " ".join(chat.say("/help"))
+    for name in [
+        "help",
+        "tools",
+        "model",
+        "skills",
+        "remember",
+        "recall",
+        "sandbox",
+        "compact",
+        "undo",
+        "reset",
+        "exit",
+    ]:
+        assert f"/{name} " in helped
+    assert chat.say("/nonesuch") == ["sigil: there is no command /nonesuch; /help lists them"]
+    chat.terminal.type("/mo" + TAB)
+    chat.terminal.wait_for_line("chat> /model")
+    assert chat.say("")[0].startswith("* scripted")
+    assert chat.say("/sandbox") == ["sandbox: off"]
+    assert any(
+        row.split()[:5] == ["bash", "absent", "staged", "runs", "asks"]
+        for row in chat.say("/tools")
+    )
+
+    server.script("Long. " * 200, "It was long.", "Three.", "Four.")
+    chat.say("/tmp is what")
+    assert "compacted the conversation" in chat.say("/compact")[0]
+    chat.say("and then")
+    assert "It was long." in server.requests[-1].text and "Long." not in server.requests[-1].text
+    chat.say("/reset")
+    chat.say("afresh")
+    assert len(server.requests[-1].messages) == 2

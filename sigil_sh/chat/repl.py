@@ -97,7 +97,7 @@ class Chat:
             name, words = found[1], found[2] or ""
             if name.lower() in COMMANDS:
                 return COMMANDS[name.lower()].run(self._desk, words)
-            if name not in descriptions(self._desk) and not os.path.exists(f"/{name}"):
+            if name.lower() not in descriptions(self._desk) and not os.path.exists(f"/{name}"):
                 raise CommandError(f"there is no command /{name}; /help lists them", exits.USAGE)
         from sigil_sh.workflows.requests import delegate
 

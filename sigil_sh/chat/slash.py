@@ -8,6 +8,7 @@ from sigil_sh.cli.main import run
 from sigil_sh.render.style import BOLD
 from sigil_sh.reports.output import Output
 from sigil_sh.reports.table import table
+from sigil_sh.skills.commands import slash_commands
 
 _KEYS = "Alt-Enter breaks the line. Ctrl-C stops an answer. Ctrl-D leaves."
 
@@ -25,7 +26,8 @@ class Slash(NamedTuple):
 
 def descriptions(desk: Desk) -> dict[str, str]:
     """Of every name that may follow a slash."""
-    return {name: command.description for name, command in COMMANDS.items()}
+    own = {name: command.description for name, command in COMMANDS.items()}
+    return own | slash_commands(desk.caller.env, desk.caller.cwd) | own
 
 
 def _help(desk: Desk, _words: str) -> int:

@@ -18,7 +18,7 @@ _OBJECTIVE_COLUMNS = 200
 _NAMED_FILES = 3
 _NAME_COLUMNS = 30
 _FOUND = "Changed while a command ran, so perhaps by you:"
-_NEVER_SEEN = "what commands did to ignored files, to git's index and refs, or outside the project"
+_NEVER_SEEN = "what commands did to ignored files, git's index and refs, or other folders"
 
 
 def change_lines(turn: Turn, plan: Plan, cwd: str, ledger: Ledger, paint: Painter) -> Iterator[str]:

@@ -166,5 +166,8 @@ def test_slash_commands(chat, server):
     chat.say("and then")
     assert "It was long." in server.requests[-1].text and "Long." not in server.requests[-1].text
     chat.say("/reset")
-    chat.say("afresh")
+    (commands := chat.terminal.home / ".claude/commands").mkdir(parents=True)
+    (commands / "review.md").write_text("Review $ARGUMENTS closely.")
+    chat.say("/review a.py")
     assert len(server.requests[-1].messages) == 2
+    assert "Review a.py closely." in server.requests[-1].last

@@ -128,16 +128,16 @@ class Terminal:
         last = len(self.screen.scrollback) + self.screen.cursor.y
         return self.lines()[first + 1 + (len(line) + 2) // self.screen.columns : last]
 
-    def wait_for_editor(self):
+    def wait_for_editor(self, prompt="%"):
         """The editor loads in the background; a quote turns yellow once it is there."""
-        self.wait_for_prompt()
+        self.wait_for_prompt(prompt)
 
         def is_there():
             self.type("'")
-            self.wait_until(lambda: self.before_cursor() == "% '")
+            self.wait_until(lambda: self.before_cursor() == f"{prompt} '")
             is_coloured = self.style_of("'").fg != "default"
             self.type(BACKSPACE)
-            self.wait_for_prompt()
+            self.wait_for_prompt(prompt)
             return is_coloured
 
         self.wait_until(is_there, "the editor")

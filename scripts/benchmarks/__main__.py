@@ -3,8 +3,11 @@ import os
 import platform
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
 
-GROUPS = ("shell", "editing", "glyphs", "prefill", "commands", "login", "ledger", "masking", "undo")
+_SHARED = ("terminal", "timing")
+_MODULES = (module.name for module in iter_modules([os.path.dirname(__file__)]))
+GROUPS = [name for name in _MODULES if name[0] != "_" and name not in _SHARED]
 
 parser = argparse.ArgumentParser("scripts/bench")
 parser.add_argument("--full", action="store_true", help="add the sizes that take minutes")

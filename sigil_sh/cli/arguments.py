@@ -76,7 +76,8 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 @cache
 def _command_names() -> list[str]:
     files = os.listdir(os.path.join(os.path.dirname(__file__), "commands"))
-    return sorted(file[:-3] for file in files if file.endswith(".py") and file[0].isalpha())
+    modules = (file[:-3] for file in files if file.endswith(".py") and file[0].isalpha())
+    return sorted(module.replace("_", "-") for module in modules)
 
 
 def _parser_for(argv: list[str]) -> argparse.ArgumentParser:
@@ -96,7 +97,7 @@ def _parser(*names: str, with_options: bool = True) -> _Parser:
         dest="command", title="commands", metavar="COMMAND", prog="sigil"
     )
     for name in names:
-        module = import_module(f"sigil_sh.cli.commands.{name}")
+        module = import_module(f"sigil_sh.cli.commands.{name.replace('-', '_')}")
         layout = help_layout(f"{module.__doc__}\n\n{module.HELP}")
         command = commands.add_parser(name, help=module.__doc__, **layout)
         command.set_defaults(run=module.run)

@@ -1,5 +1,6 @@
 """Runs one `sigil` command for a caller. Each command imports only what it needs."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -52,8 +53,10 @@ def run_in_process(argv: list[str]) -> int:
 
 
 def shut_down() -> None:
-    """Stop every command that the agent left running. Returns within half a second."""
+    """Stop every command and server that the agent left running. Returns within 1.2 s."""
     session_jobs.stop_all()
+    if servers := sys.modules.get("sigil_sh.mcp.running"):
+        servers.stop_all()
 
 
 def warm_up() -> None:

@@ -36,6 +36,11 @@ def faults_in(table: Table) -> list[str]:
     return list(_shape_faults(table)) or [*_value_faults(table), *_pairing_faults(table)]
 
 
+def is_url(text: str) -> bool:
+    url = re.fullmatch(_URL, text)
+    return url is not None and int(url["port"] or 0) <= 65535
+
+
 def _shape_faults(table: Table) -> Iterator[str]:
     for field, value in table.items():
         if field in ("api_key", "key"):
@@ -55,8 +60,7 @@ def _value_faults(table: Table) -> Iterator[str]:
     for field, choices in _CHOICES.items():
         if table.get(field, choices[0]) not in choices:
             yield f"{field} is {table[field]!r}; use one of {', '.join(choices)}"
-    url = re.fullmatch(_URL, table.get("url", "http://localhost"))
-    if not url or int(url["port"] or 0) > 65535:
+    if not is_url(table.get("url", "http://localhost")):
         yield "url must look like http://127.0.0.1:8080/v1"
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", table.get("api_key_env", "_")):
         yield 'api_key_env must name a variable, as in "OPENAI_API_KEY", and not hold the key'

@@ -17,8 +17,9 @@ _INDENT = "  "
 class Thinking:
     """One wait for the model. It ticks on a thread of its own from creation until `stop`."""
 
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: Caller, doing: str) -> None:
         self._caller = caller
+        self._doing = doing
         self._paint = Painter(caller.stderr, caller.env)
         self._live = LiveRows(caller.stderr)
         self._shows_tail = caller.env.get("SIGIL_THINKING_TRACE") != "0"
@@ -62,7 +63,7 @@ class Thinking:
     def _draw(self) -> None:
         columns, height = usable_size(self._caller.terminal_size())
         tail = [_INDENT + row for row in self._tail if row.strip()][-_TAIL_ROWS:]
-        rows = [f"thinking {_duration(monotonic() - self._started)}", *tail][:height]
+        rows = [f"{self._doing} {_duration(monotonic() - self._started)}", *tail][:height]
         self._live.show([], [self._paint(clip(row, columns), MUTED) for row in rows])
 
 

@@ -26,11 +26,11 @@ class TurnView:
         self._thinking: Thinking | None = None
         self._answer: Answer | None = None
 
-    def waiting(self) -> None:
+    def waiting(self, doing: str = "thinking") -> None:
         """A request has gone to the model. The timer runs until something else is shown."""
         self._settle()
         if self._may_redraw:
-            self._thinking = Thinking(self._caller)
+            self._thinking = Thinking(self._caller, doing)
 
     def sent(self) -> None:
         """The server is at work, so this is the time to load what shows its answer."""

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from sigil_agent.actions import Action, FileChange
+from sigil_agent.actions import Action, FileChange, Operation
 from sigil_agent.context.budget import Budget
 from sigil_agent.dialogue import Dialogue
 from sigil_agent.events import (
@@ -80,6 +80,7 @@ class Delegation:
         self.history = History(self.session)
         self.recorder = Recorder(self.session, self.view.notice)
         self.verification: Verification | None = None
+        self.is_seen = True
         self._workflow = workflow
         self._approver = approver
         self.is_chat = approver is not None
@@ -97,7 +98,14 @@ class Delegation:
     @cached_property
     def policy(self) -> Policy:
         """Its first use may start MCP servers. Raises Cancelled."""
-        return policy_for(self._workflow, self.config, self.workspace, self.view.notice)
+        return policy_for(
+            self._workflow,
+            self.config,
+            self.workspace,
+            self.view.notice,
+            waiting=self.view.waiting,
+            is_seen=self.is_seen,
+        )
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -142,6 +150,8 @@ class Delegation:
                 self.recorder.refusal(call, action, approval)
                 raise ToolError(refusal)
         self.recorder.before_effect(call, action, approval)
+        if isinstance(action, Operation):
+            self.view.waiting(f"running {call.name}")
 
     def prefill(self) -> None:
         """Other servers may keep no cache, and would do the work twice."""

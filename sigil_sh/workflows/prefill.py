@@ -20,6 +20,7 @@ def prefill(env: Mapping[str, str], cwd: str, workflow: str) -> None:
         if env.get("SIGIL_PREFILL") == "0" or not is_loopback(active_profile(env, cwd).url):
             return
         delegation = Delegation(_Nobody(env, cwd), workflow)
+        delegation.is_seen = False
         with delegation.connected():
             delegation.history.load()
             state = delegation.session.state()

@@ -12,6 +12,7 @@ from sigil_sh.config.config_file import config_files
 from sigil_sh.config.loading import DEFAULTS, combined
 from sigil_sh.config.schema import Config
 from sigil_sh.config.settings import ConfigError
+from sigil_sh.mcp.running import any_running
 from sigil_sh.sandbox.mode import mode_of
 from sigil_sh.skills.shelves import shelves
 
@@ -29,6 +30,10 @@ class Occasion:
     """What becomes of a tool's effects."""
     is_sandboxed: bool
     notice: Notice
+    waiting: Notice
+    """Shows a timer with these words, until anything else is shown."""
+    is_seen: bool
+    """Whether anybody reads the notices."""
 
     def takes(self, *, has_effects: bool, leaves_sandbox: bool) -> bool:
         if has_effects and self.gate in (Gate.ABSENT, Gate.STAGED):
@@ -50,9 +55,18 @@ def configuration(caller: Caller, workflow: str, notice: Notice) -> Config:
         return _NO_TOOLS
 
 
-def policy_for(workflow: str, config: Config, workspace: Workspace, notice: Notice) -> Policy:
+def policy_for(
+    workflow: str,
+    config: Config,
+    workspace: Workspace,
+    notice: Notice,
+    *,
+    waiting: Notice = lambda _: None,
+    is_seen: bool = True,
+) -> Policy:
     policy = POLICIES[workflow]
-    occasion = Occasion(config, workspace, policy.gate, _is_sandboxed(workspace), notice)
+    is_sandboxed = _is_sandboxed(workspace)
+    occasion = Occasion(config, workspace, policy.gate, is_sandboxed, notice, waiting, is_seen)
     tools = (
         tool
         for tool in (*policy.tools, *_further_tools(occasion))
@@ -75,3 +89,7 @@ def _further_tools(occasion: Occasion) -> Iterator[type[Tool]]:
         from sigil_sh.skills.tool import skill_tools
 
         yield from skill_tools(occasion.workspace)
+    if occasion.config.mcp_servers or any_running():
+        from sigil_sh.mcp.belt import mcp_tools
+
+        yield from mcp_tools(occasion)

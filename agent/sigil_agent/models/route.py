@@ -21,10 +21,13 @@ class Route(NamedTuple):
     def to(cls, url: str, env: Mapping[str, str]) -> "Route":
         return cls(url, _proxy_for(url, env), env.get("SSL_CERT_FILE") or None)
 
-    def transport(self) -> httpx.HTTPTransport:
+    def trust(self) -> ssl.SSLContext:
         secure = urlsplit(self.url).scheme == "https"
+        return _trusting(self.certificates) if secure else _trusting_nobody()
+
+    def transport(self) -> httpx.HTTPTransport:
         return httpx.HTTPTransport(
-            verify=_trusting(self.certificates) if secure else _trusting_nobody(),
+            verify=self.trust(),
             proxy=self.proxy,
             trust_env=False,
             limits=httpx.Limits(max_connections=1, keepalive_expiry=KEEP_ALIVE_SECONDS),

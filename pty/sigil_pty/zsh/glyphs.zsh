@@ -17,8 +17,8 @@ function '+' {
 
 sigil() {
   case ${1-} in
-    (ask|step|apply|status) _sigil_call "$@" ;;
-    (run|memory|mcp) _sigil_lending_secrets "$@" ;;
+    (ask|step|apply|status|mcp) _sigil_call "$@" ;;
+    (run|memory) _sigil_lending_secrets "$@" ;;
     (chat) _SIGIL_DEFINITIONS=3 _sigil_lending_secrets "$@" 3< <(_sigil_print_definitions) ;;
     (*) builtin command "$_sigil_python" -P -m sigil_sh "$@" ;;
   esac

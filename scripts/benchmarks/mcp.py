@@ -1,0 +1,117 @@
+"""MCP, with a server built on the SDK, and the SDK's own client as the peer."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, environment, home_with
+from benchmarks.timing import compare, row
+from support import mcp_servers
+from support.model_server import ModelServer, calls, says
+
+_ARGS = ["-P", mcp_servers.__file__, "sdk"]
+_SDK_CALL = f"""
+import anyio, mcp
+async def main():
+    async with mcp.Client(mcp.StdioServerParameters(command={sys.executable!r}, args={_ARGS})) as c:
+        await c.call_tool("count")
+anyio.run(main)
+"""
+_IDLE_SECONDS = 5
+
+
+def run(full: bool) -> None:
+    with home_with(EMPTY_RC) as home, home_with(EMPTY_RC) as bare, ModelServer() as server:
+        server.default = says("Done.")
+        for each in (home, bare):
+            server.write_profile(each)
+        (home / ".sigil").mkdir()
+        config = home / ".sigil" / "config.toml"
+        config.write_text(mcp_servers.entry("s", "sdk"))
+        cold = partial(_cold, home, SIGIL, "mcp", "call", "s", "count")
+        peer = partial(_cold, home, sys.executable, "-c", _SDK_CALL)
+        compare("Cold `sigil mcp call`", cold, "the SDK's client", peer, 5)
+
+        with closing(_ready(home)) as sigil, closing(_ready(bare)) as without:
+            turn, plain = (partial(_enter_to_request, each, server) for each in (sigil, without))
+            row("First turn: Enter to the request", f"{turn() * 1000:8.2f} ms")
+            compare("Warm server, 4 tools: Enter to the request", turn, "no server", plain, 21)
+            _calls(sigil, server)
+            if sys.platform == "linux":
+                row(f"Wake-ups of the idle shell in {_IDLE_SECONDS} s", f"{_wake_ups(sigil):8}")
+            config.write_text(mcp_servers.entry("big", "plain", home / "pids", _listing(home)))
+            turn()
+            compare("Warm server, 1,000 tools: Enter to the request", turn, "no server", plain, 21)
+
+
+def _ready(home: Path) -> Shell:
+    shell = Shell([SIGIL, "sh"], home)
+    shell.time(b"", PROMPT)
+    shell.rest()
+    shell.enter(b", hello", b"Done.")
+    return shell
+
+
+def _cold(home: Path, *command: str) -> float:
+    began = time.perf_counter()
+    subprocess.run(command, cwd=home, env=environment(home), capture_output=True, check=True)
+    return time.perf_counter() - began
+
+
+def _enter_to_request(sigil: Shell, server: ModelServer) -> float:
+    sigil.type(b",, go")
+    began = time.perf_counter()
+    sigil.time(b"\r", b"Done.", PROMPT)
+    sigil.rest()
+    return server.requests[-1].arrived - began
+
+
+def _calls(sigil: Shell, server: ModelServer) -> None:
+    def by_the_model() -> float:
+        server.script(calls("s__count"))
+        sigil.enter(b",,, go", b"Done.")
+        return server.requests[-1].arrived - server.requests[-2].arrived
+
+    def by_the_sdk() -> float:
+        began = time.perf_counter()
+        portal.call(client.call_tool, "count")
+        return time.perf_counter() - began
+
+    theirs = Client(StdioServerParameters(command=sys.executable, args=_ARGS))
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(theirs) as client:
+        compare(
+            "A call in ,,, request to request", by_the_model, "the SDK's client", by_the_sdk, 21
+        )
+        staged = partial(sigil.enter, b"+ sigil mcp call s count")
+        compare("+ sigil mcp call to the next prompt", staged, "the SDK's client", by_the_sdk, 21)
+
+
+def _wake_ups(sigil: Shell) -> int:
+    def switches() -> int:
+        statuses = (path.read_text() for path in Path(f"/proc/{sigil.pid}/task").glob("*/status"))
+        return sum(
+            int(each.partition("\nvoluntary_ctxt_switches:")[2].split()[0]) for each in statuses
+        )
+
+    time.sleep(1)
+    before = switches()
+    time.sleep(_IDLE_SECONDS)
+    return switches() - before
+
+
+def _listing(home: Path) -> Path:
+    fields = {f"field{n}": {"type": "string", "description": "Some words. " * 5} for n in range(5)}
+    schema = {"type": "object", "properties": fields}
+    tools = [
+        {"name": f"tool{n}", "description": "Does it. " * 20, "inputSchema": schema}
+        for n in range(1000)
+    ]
+    (path := home / "tools.json").write_text(json.dumps(tools))
+    return path

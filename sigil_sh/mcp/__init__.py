@@ -1,0 +1,1 @@
+"""The Model Context Protocol, both ways. Only `session`, `transports` and `serving` use the SDK."""

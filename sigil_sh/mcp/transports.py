@@ -1,0 +1,102 @@
+"""The two ways to a server, as the SDK's client takes them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from typing import Any
+
+import anyio
+import httpx2
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+from mcp_types import jsonrpc_message_adapter
+
+from sigil_agent.models.route import KEEP_ALIVE_SECONDS, Route
+from sigil_sh.mcp.messages import MAX_MESSAGE_BYTES, ServerError
+from sigil_sh.mcp.process import ServerProcess
+
+_CONNECT_SECONDS = 10
+_TOO_LONG = f"sent a message of more than {MAX_MESSAGE_BYTES:,} bytes"
+
+
+@asynccontextmanager
+async def over_pipes(process: ServerProcess) -> AsyncIterator[Any]:
+    loop, lines = asyncio.get_running_loop(), asyncio.StreamReader(MAX_MESSAGE_BYTES)
+    deliver, received = anyio.create_memory_object_stream[SessionMessage]()
+    send, to_send = anyio.create_memory_object_stream[SessionMessage]()
+
+    async def read() -> None:
+        with deliver:
+            while line := await _next_line(lines):
+                with suppress(ValueError):  # Many a server prints a banner.
+                    text = line.decode(errors="replace")
+                    message = jsonrpc_message_adapter.validate_json(text, by_name=False)
+                    await deliver.send(SessionMessage(message))
+
+    async def write() -> None:
+        async for each in to_send:
+            text = each.message.model_dump_json(by_alias=True, exclude_unset=True)
+            stdin.write(text.encode() + b"\n")
+
+    protocol = asyncio.StreamReaderProtocol(lines)
+    stdout, _ = await loop.connect_read_pipe(lambda: protocol, process.stdout)
+    stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, process.stdin)
+    with closing(stdout), closing(stdin), received, send, to_send:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(read)
+            tasks.start_soon(write)
+            yield received, send
+            tasks.cancel_scope.cancel()
+
+
+async def _next_line(lines: asyncio.StreamReader) -> bytes:
+    try:
+        return await lines.readline()
+    except ValueError:
+        raise ServerError(_TOO_LONG) from None
+
+
+@asynccontextmanager
+async def over_http(route: Route, api_key: str) -> AsyncIterator[Any]:
+    headers = {"Accept-Encoding": "identity"}
+    if api_key:
+        headers["Authorization"] = f"Bearer {api_key}"
+    http = httpx2.AsyncClient(
+        headers=headers,
+        verify=route.trust(),
+        proxy=route.proxy,
+        trust_env=False,
+        # A read timeout would wake an idle shell, to open the server's stream again.
+        timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+        limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
+        event_hooks={"response": [_vet]},
+    )
+    transport = streamable_http_client(
+        route.url, http_client=http, max_sse_event_size=MAX_MESSAGE_BYTES
+    )
+    async with http, transport as streams:
+        yield streams
+
+
+async def _vet(response: httpx2.Response) -> None:
+    """The SDK gives no status with a refusal, and limits the size of events alone."""
+    if response.status_code == 401 and response.request.method == "POST":
+        raise ServerError("answered 401 Unauthorized, so it wants a valid key in api_key_env")
+    if not response.headers.get("content-type", "").startswith("text/event-stream"):
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        response.stream = _Bounded(response.stream)
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._body:
+            if (size := size + len(chunk)) > MAX_MESSAGE_BYTES:
+                raise ServerError(_TOO_LONG)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._body.aclose()

@@ -99,7 +99,10 @@ def _shortcut(db: sqlite3.Connection, digest: str) -> str | None:
 def _load_prompt(db: sqlite3.Connection, prompt_id: str) -> dict[str, Any]:
     found = load_object(db, prompt_id)
     if _is_foreign_prompt(found):
-        raise InputError(f"{prompt_id} is in the format of another tool; `trace tree` shows it")
+        raise InputError(
+            f"prompt {prompt_id[7:15]} was imported from another tool, and Sigil cannot rebuild "
+            f"a request from its format, {found['schema']}; `sigil trace show` shows its parts"
+        )
     name, _, version = found["schema"].rpartition(".v")
     if name != "sigil.prompt" or not version.isdecimal():
         raise InputError(f"{prompt_id} is a {found['schema']} object; give the id of a prompt")

@@ -36,7 +36,7 @@ def select_turns(db: sqlite3.Connection, columns: str, filters: TurnFilter) -> l
     if touched := filters.get("touched"):
         source, order = "touches CROSS JOIN turns USING (moment)", "touches.moment"
         conditions |= _touch_conditions(as_stored(resolve_path(touched)).rstrip("/"))
-    elif not filters.get("session") and (match := _search_query(db, _needle(filters))):
+    elif not filters.get("session") and (match := _search_query(db, needle_of(filters))):
         source, order = "search CROSS JOIN turns ON moment = search.rowid", "search.rowid"
         if workflow := filters.get("workflow"):
             match = f'({match}) AND "{workflow_tag(workflow)}"'
@@ -72,7 +72,7 @@ def _conditions(filters: TurnFilter) -> dict[str, list[object]]:
         conditions["outcome IN ('failed', 'aborted')"] = []
     if session := filters.get("session"):
         conditions["session = ?"] = [as_stored(session)]
-    if needle := _needle(filters):
+    if needle := needle_of(filters):
         conditions["instr(turns.text, ?)"] = [needle]
     return conditions
 
@@ -100,7 +100,7 @@ def _narrowest_index(filters: TurnFilter) -> str:
     return ""
 
 
-def _needle(filters: TurnFilter) -> str:
+def needle_of(filters: TurnFilter) -> str:
     return searchable(sql_text(filters.get("text") or ""))
 
 

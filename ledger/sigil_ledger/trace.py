@@ -129,8 +129,12 @@ def load_object(db: sqlite3.Connection, object_id: str) -> TraceObject:
     if row is None:
         refuse_if_forgotten(db, object_id)
         raise NotFoundError(f"{object_id} is no longer in this session's trace")
+    return verified(object_id, row[0])
+
+
+def verified(object_id: str, stored: bytes) -> TraceObject:
     try:
-        body: TraceObject = json.loads(row[0])
+        body: TraceObject = json.loads(stored)
         if content_hash(canonical_json(body)) == object_id:
             return {**body, "id": object_id}
     except ValueError:

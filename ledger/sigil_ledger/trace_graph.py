@@ -1,5 +1,6 @@
 """Reading a trace as a graph: each object comes of its links and its derivations' inputs."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from sigil_ledger.trace import (
     load_object,
     refuse_if_forgotten,
     resolve_name,
+    verified,
 )
 from sigil_ledger.trace_database import reading
 
@@ -59,6 +61,15 @@ class TraceGraph:
             if (not kinds or kind in kinds) and (not needle or self._holds(object_id, needle)):
                 found.append(self.entry(object_id))
         return found
+
+    def entries(self) -> Iterator[Entry]:
+        """All of them, oldest first."""
+        rows = self._db.execute("SELECT created_at, id, body FROM objects ORDER BY 1, rowid")
+        return (Entry(created_at, verified(id, body)) for created_at, id, body in rows)
+
+    def derivations(self) -> list[Derivation]:
+        rows = self._db.execute("SELECT body FROM derivations ORDER BY rowid")
+        return [json.loads(body) for (body,) in rows]
 
     def counts(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT kind, count(*) FROM objects GROUP BY kind"))

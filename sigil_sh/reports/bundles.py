@@ -11,7 +11,7 @@ from sigil_ledger.files import replacing
 from sigil_sh.caller import Caller
 from sigil_sh.reports.output import Output
 from sigil_sh.reports.progress import ProgressLine, watched_ledger
-from sigil_sh.reports.stores import store_of
+from sigil_sh.reports.stores import known_sessions, store_of
 from sigil_sh.reports.words import amount
 from sigil_sh.workflows.exits import USAGE, CommandError
 from sigil_sh.workflows.log import turn_filter
@@ -26,7 +26,7 @@ def export_bundle(caller: Caller, given: Mapping[str, Any], file: str | None) ->
         raise CommandError("a bundle is not for the screen; give -o FILE, or redirect it", USAGE)
     filters = turn_filter(caller, given)
     with watched_ledger(caller) as ledger:
-        export = Export(ledger, filters, partial(store_of, caller))
+        export = Export(ledger, filters, partial(store_of, caller), known_sessions(caller))
     with ProgressLine(caller, "exporting") as progress:
         chunks = _within_limit(export.chunks(progress), "export less at a time, with its filters")
         if file in (None, "-"):

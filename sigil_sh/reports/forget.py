@@ -10,7 +10,7 @@ from sigil_sh.local_model.questions import Questions
 from sigil_sh.render.text import safe
 from sigil_sh.reports.output import Output
 from sigil_sh.reports.progress import watched_ledger
-from sigil_sh.reports.stores import known_sessions
+from sigil_sh.reports.stores import every_folder
 from sigil_sh.reports.turn_list import listing
 from sigil_sh.reports.words import amount
 from sigil_sh.setup.error_log import remove_errors
@@ -19,6 +19,10 @@ from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.forgetting import Forgetting, Plan
 
 _MOST_LISTED = 20
+_NOT_THERE = (
+    "the session folder {} is not there; if it comes back, search it with `sigil log forget --grep`"
+)
+_NO_PATTERN = "the earlier pattern was not stored; give it again to remove all that it matches"
 _ELSEWHERE = (
     "zsh's history file, exported bundles and what a model's server has received are beyond "
     "Sigil's reach, so replace a secret that was sent"
@@ -31,7 +35,7 @@ def forget(
     output = Output(caller)
     pattern = None if text is None else Pattern(_given(caller, text), is_regex=is_regex)
     with watched_ledger(caller) as ledger:
-        forgetting = Forgetting(ledger, known_sessions(caller), names, pattern)
+        forgetting = Forgetting(ledger, every_folder(caller), names, pattern)
         if not (names or pattern or any(forgetting.unfinished)):
             raise CommandError("say what to forget: turns' ids, --grep or --regex", exits.USAGE)
         plan = forgetting.plan()
@@ -46,8 +50,12 @@ def forget(
     forgetting.carry_out(plan)
     if pattern:
         remove_errors(caller.env, pattern.is_in)
-    caller.stdout.write(f"forgot {amount(len(plan.turn_ids), 'turn')} and every copy\n")
-    output.note(_ELSEWHERE)
+    gaps = [_NOT_THERE.format(folder) for folder in plan.out_of_reach]
+    gaps += [_NO_PATTERN] * (forgetting.unfinished.had_pattern and not pattern)
+    copies = "the copies that were found" if gaps else "every copy"
+    caller.stdout.write(f"forgot {amount(len(plan.turn_ids), 'turn')} and {copies}\n")
+    for line in (*gaps, _ELSEWHERE):
+        output.note(line)
     return 0
 
 
@@ -79,12 +87,13 @@ def _preview(plan: Plan, output: Output) -> Iterator[str]:
     }
     parts = [amount(count, noun) for noun, count in counts.items() if count]
     yield f"to remove: {', '.join(parts) or 'copies that sessions remember'}"
-    if any(turn["workflow"] in ("do", "propose", "undo") for turn in plan.turns):
+    if any(turn["workflow"] != "run" and turn.get("effect_ids") for turn in plan.turns):
         yield "their changes to files stay, and can no longer be undone"
     if plan.later_turns:
         yield f"to stay in the log, but no longer replay: {amount(plan.later_turns, 'later turn')}"
     if plan.conversations:
-        yield safe(f"to start afresh: the conversation of {', '.join(plan.conversations)}")
+        sessions = sorted(set().union(*plan.conversations.values()))
+        yield safe(f"to start afresh: the conversation of {', '.join(sessions)}")
 
 
 def _confirm(caller: Caller) -> None:

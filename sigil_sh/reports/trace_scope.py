@@ -9,6 +9,7 @@ from sigil_ledger.trace import TraceObject, TraceStore
 from sigil_ledger.trace_graph import TraceGraph, graph_of
 from sigil_sh.caller import Caller
 from sigil_sh.reports.output import Output
+from sigil_sh.reports.progress import watched_ledger
 from sigil_sh.reports.stores import chosen_session, known_sessions, store_of
 
 _Item = TypeVar("_Item")
@@ -35,6 +36,21 @@ class Scope:
             return [(self.session, item) for item in ask(graph)]
 
     def find(self, name: str) -> tuple[str, TraceObject]:
+        """A turn that was killed or imported may have no object. Its last prompt stands in."""
+        try:
+            return self._find(name)
+        except NotFoundError:
+            with suppress(NotFoundError), watched_ledger(self.caller) as ledger:
+                turn = ledger.turn(name.removeprefix("turn/"))["turn"]
+                if not (prompts := turn.get("prompt_object_ids")):
+                    raise InputError(
+                        f"turn {name} asked no model, so it has no trace; "
+                        f"`sigil log show {name}` shows it"
+                    ) from None
+                return self._find(prompts[-1])
+            raise
+
+    def _find(self, name: str) -> tuple[str, TraceObject]:
         """An id copied from `sigil log` may be of any session, so all are tried after our own."""
         try:
             with self.graph(self.session) as graph:

@@ -1,9 +1,10 @@
 """`sigil log forget`: finding every copy of some turns, and removing them."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 
 from sigil_ledger.errors import NotFoundError
 from sigil_ledger.files import locked, storage_errors
@@ -11,6 +12,7 @@ from sigil_ledger.forgetting import records, traces
 from sigil_ledger.forgetting.marks import Marks, Unfinished
 from sigil_ledger.forgetting.wanted import Pattern
 from sigil_ledger.ledger import Ledger
+from sigil_ledger.moved_sessions import moved_sessions
 from sigil_ledger.records import Turn
 from sigil_ledger.snapshot_references import drop_snapshots
 from sigil_ledger.snapshots import SnapshotStore
@@ -32,8 +34,12 @@ class Plan:
     """Those that hold the pattern."""
     sessions: dict[str, traces.Doomed] = field(default_factory=dict)
     """By folder, for each that holds a copy."""
-    conversations: list[str] = field(default_factory=list)
-    """The sessions whose conversation starts afresh."""
+    conversations: dict[str, set[str]] = field(default_factory=dict)
+    """By folder, the sessions whose conversation starts afresh."""
+    prompt_ids: set[str] = field(default_factory=set)
+    """Of the turns themselves, and of replays of anything that goes."""
+    out_of_reach: list[str] = field(default_factory=list)
+    """Folders that those turns' sessions had elsewhere, and that are not there now."""
     objects: int = 0
     later_turns: int = 0
     """Turns that stay in the log and lose their prompts."""
@@ -45,15 +51,20 @@ class Plan:
 
 class Forgetting:
     def __init__(
-        self, ledger: Ledger, folders: Mapping[str, str], names: list[str], pattern: Pattern | None
+        self,
+        ledger: Ledger,
+        folders: Iterable[tuple[str, str]],
+        names: list[str],
+        pattern: Pattern | None,
     ) -> None:
-        """`folders` has each session's, by its id."""
+        """`folders` pairs sessions' ids with their folders."""
         self._ledger = ledger
         self._pattern = pattern
         self._marks = Marks(ledger.state_dir)
         self.unfinished = self._marks.unfinished()
-        self._sessions = {folder: folder for folder in self.unfinished.folders}
-        self._sessions |= {folder: session for session, folder in folders.items()}
+        self._sessions: dict[str, set[str]] = {folder: set() for folder in self.unfinished.folders}
+        for session, folder in folders:
+            self._sessions.setdefault(os.path.realpath(folder), set()).add(session)
         self._chosen = {*self.unfinished.turn_ids, *map(self._id_of, names)}
 
     def plan(self) -> Plan:
@@ -61,9 +72,10 @@ class Forgetting:
         plan, delegations = Plan(set(self._chosen)), self._ledger.turns(delegated=True)
         if self._pattern:
             self._add_matches(plan, self._pattern, delegations)
-        self._add_quoting_turns(plan)
+        self._add_quoting_turns(plan, delegations)
         self._require_quiet(plan)
-        lost_prompts = self._add_sessions(plan)
+        lost_prompts = self._add_copies(plan, delegations)
+        plan.out_of_reach = self._out_of_reach({turn["session"] for turn in plan.turns})
         plan.later_turns = sum(
             turn["turn_id"] not in plan.turn_ids
             and not lost_prompts.isdisjoint(turn.get("prompt_object_ids", ()))
@@ -76,9 +88,11 @@ class Forgetting:
         ledger, marks = self._ledger, self._marks
         with storage_errors(ledger.state_dir), locked(marks.lock_path, _LOCK_PATIENCE_SECONDS):
             self._require_quiet(plan)
-            marks.begin(Unfinished(sorted(plan.turn_ids), list(plan.sessions)))
+            turn_ids, prompt_ids = sorted(plan.turn_ids), sorted(plan.prompt_ids)
+            had_pattern = bool(self._pattern) or self.unfinished.had_pattern
+            marks.begin(Unfinished(turn_ids, list(plan.sessions), prompt_ids, had_pattern))
             for folder, doomed in plan.sessions.items():
-                SessionFiles(folder).remove(doomed, self._sessions[folder] in plan.conversations)
+                SessionFiles(folder).remove(doomed, folder in plan.conversations)
             # One that began meanwhile may have read its conversation first.
             self._require_quiet(plan)
             drop_snapshots(ledger, plan.turn_ids)
@@ -114,8 +128,8 @@ class Forgetting:
         for folder in self._sessions:
             plan.turn_ids |= traces.turns_holding(TraceStore(folder), pattern.is_in_json, owners)
 
-    def _add_quoting_turns(self, plan: Plan) -> None:
-        """Such as a captured `sigil log`, or the question that a bare `,` asks about a failure."""
+    def _add_quoting_turns(self, plan: Plan, delegations: list[Turn]) -> None:
+        """Such as a captured `sigil log`, a bare `,` after a failure, or a turn's subagents."""
         new = set(plan.turn_ids)
         while new:
             turns = list(self._known(new))
@@ -125,7 +139,10 @@ class Forgetting:
                 f"Why did `{line}` fail" for line in _lines_of(turns, "failed")
             )
             found = records.matching(self._ledger.journal, _either(names, quotes))
-            new = found.turn_ids - plan.turn_ids
+            children = {
+                each["turn_id"] for each in delegations if each.get("parent_turn_id") in new
+            }
+            new = (found.turn_ids | children) - plan.turn_ids
             plan.turn_ids |= new
         plan.turns.sort(key=lambda turn: turn["time"])
 
@@ -134,29 +151,54 @@ class Forgetting:
             with suppress(NotFoundError):
                 yield self._ledger.turn(turn_id)["turn"]
 
+    def _add_copies(self, plan: Plan, delegations: list[Turn]) -> set[str]:
+        """Gives the prompts that are lost. A replay copies one into the session that asked."""
+        plan.prompt_ids = {*self.unfinished.prompt_ids, *_prompts_of(plan.turns)}
+        replays = [each for folder in self._sessions for each in traces.replays(TraceStore(folder))]
+        cleared = self._cleared_later_prompts(plan, delegations) if replays else set()
+        while True:
+            lost = self._add_sessions(plan)
+            gone = lost | cleared | plan.prompt_ids
+            copies = {id for each in replays if not gone.isdisjoint(each) for id in each}
+            if copies <= plan.prompt_ids:
+                return lost
+            plan.prompt_ids |= copies
+
+    def _cleared_later_prompts(self, plan: Plan, delegations: list[Turn]) -> set[str]:
+        """With their trace gone, there is no telling whether these held a copy."""
+        starts = {turn["session"]: turn["time"] for turn in reversed(plan.turns)}
+        later = (each for each in delegations if each["time"] > starts.get(each["session"], inf))
+        prompts = _prompts_of(later)
+        for folder, sessions in self._sessions.items():
+            if not sessions.isdisjoint(starts):
+                prompts = traces.absent(TraceStore(folder), prompts)
+        return prompts
+
     def _add_sessions(self, plan: Plan) -> set[str]:
-        """Gives the prompts that are lost."""
-        prompts = {each for turn in plan.turns for each in turn.get("prompt_object_ids", ())}
         lost: dict[str, str] = {}
-        for folder, session in self._sessions.items():
-            doomed = self._doomed(plan, session, prompts)
+        for folder, sessions in self._sessions.items():
+            doomed = self._doomed(plan, sessions)
             objects, files = traces.doomed_objects(TraceStore(folder), doomed), SessionFiles(folder)
             lost |= objects
             is_begun = folder in self.unfinished.folders
             if files.has_conversation() and (objects or files.conversation_holds(doomed.is_copy)):
-                plan.conversations.append(session)
+                plan.conversations[folder] = sessions
             if objects or is_begun or files.hold(doomed):
                 plan.sessions[folder] = doomed
         plan.objects = len(lost)
         return {object_id for object_id, kind in lost.items() if kind == "prompt"}
 
-    def _doomed(self, plan: Plan, session: str, prompts: set[str]) -> traces.Doomed:
-        turns = [turn for turn in plan.turns if turn["session"] == session]
+    def _out_of_reach(self, sessions: set[str]) -> list[str]:
+        moved = moved_sessions(self._ledger.state_dir)
+        return [folder for name, folder in moved if name in sessions and not os.path.isdir(folder)]
+
+    def _doomed(self, plan: Plan, sessions: set[str]) -> traces.Doomed:
+        turns = [turn for turn in plan.turns if turn["session"] in sessions]
         told = [f"$ {line}" + "\n" * (len(line) < _QUOTED_CHARS) for line in _lines_of(turns)]
         tests = [records.naming(plan.turn_ids), records.quoting(told)]
         if self._pattern:
             tests.append(self._pattern.is_in_json)
-        return traces.Doomed(plan.turn_ids, prompts, _either(*tests), not self._chosen)
+        return traces.Doomed(plan.turn_ids, plan.prompt_ids, _either(*tests), not self._chosen)
 
     def _require_quiet(self, plan: Plan) -> None:
         """A turn holds its conversation in memory, and would store it again."""
@@ -166,6 +208,10 @@ class Forgetting:
                     f"turn {turn['turn_id'][:8]} is running in session {turn['session']}, and "
                     "could store a copy again; wait for it or stop it, then repeat this"
                 )
+
+
+def _prompts_of(turns: Iterable[Turn]) -> set[str]:
+    return {each for turn in turns for each in turn.get("prompt_object_ids", ())}
 
 
 def _lines_of(turns: Iterable[Turn], outcome: str = "") -> list[str]:

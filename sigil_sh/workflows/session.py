@@ -8,7 +8,9 @@ from typing import NotRequired, TypedDict, cast
 
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.masking import KEYLESS, Masker
+from sigil_ledger.moved_sessions import note_move
 from sigil_ledger.records import Effect, Origin
+from sigil_ledger.session_folders import session_folder
 from sigil_sh.config import settings
 from sigil_sh.config.places import places
 from sigil_sh.config.secrets import masker_for
@@ -43,6 +45,8 @@ class State(TypedDict):
 class Session:
     def __init__(self, env: settings.Env, cwd: str, secrets: Iterable[str] = ()) -> None:
         self.state_dir, self.id, self.folder = places(env, cwd)
+        if self.folder != session_folder(self.state_dir, self.id):
+            note_move(self.state_dir, self.id, self.folder)
         self.origin = Origin(self.id, cwd)
         self.masker = masker_for(env, self.state_dir, secrets)
         self.ledger = Ledger(self.state_dir, masker=self.masker)

@@ -153,7 +153,17 @@ def test_a_bundle_from_another_tool_is_masked_and_answers(sigil):
     assert "objective  hi" in sigil("log", "show", "t-1").out
     assert "[masked:github:" in sigil("session", "transcript", "--session", "../far").out
     assert sigil("trace", "tree", "odd").out.count("└─") == 2
-    assert "another tool" in sigil("trace", "replay", prompt["id"]).err
+    assert "imported from another tool" in sigil("trace", "replay", "t-1").err
+    for filters, ids in [("--touched .", "1"), ("--grep APP.py", "1"), ("--since 1d", "")]:
+        part = json.loads(sigil("log", "export", *filters.split()).out)
+        assert [each["id"] for each in part["records"]] == list(ids)
+    whole = json.loads(sigil("log", "export").out)
+    assert sorted(whole["records"], key=lambda each: each["id"]) == records
+    assert len(whole["sessions"]["../far"]["objects"]) == 3
+    move_away(sigil)
+    assert take_in(sigil, whole).status == 0
+    assert json.loads(sigil("log", "export").out) == whole
+    assert sigil("trace", "tree", "odd").out.count("└─") == 2
 
 
 def test_another_tools_conversation_is_told_compared_and_forgotten(sigil):

@@ -1,19 +1,38 @@
 import gzip
+import shutil
+import signal
+import subprocess
+import sys
 import threading
 
 import pytest
 
 from sigil_ledger import segments
-from sigil_ledger.journal import Journal
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.records import Origin
 from support.model_server import calls
 
 SECRET = 'zebra"Crossing'
+# Runs `sigil`, which gets SIGKILL just before the given change to a file in the state folder.
+KILLED = """
+import os, sys
+from sigil_sh.__main__ import main
+left, index = int(sys.argv.pop(1)), os.path.expanduser("~/.sigil/ledger.sqlite3")
+
+def count(event, given):
+    global left
+    is_change = event in ("os.rename", "os.remove") and os.path.exists(given[0])
+    is_cut = event == "sqlite3.connect" and not os.path.exists(index)
+    if (is_change or is_cut) and ".sigil" in given[0] and not (left := left - 1):
+        os.kill(os.getpid(), 9)
+
+sys.addaudithook(count)
+main()
+"""
 
 
 def holders(sigil):
-    files = {path: path.read_bytes() for path in sigil.state.rglob("*") if path.is_file()}
+    files = {path: path.read_bytes() for path in sigil.home.rglob("*") if path.is_file()}
     plain = {p: gzip.decompress(data) if p.suffix == ".gz" else data for p, data in files.items()}
     return sorted({path.name for path, data in plain.items() if b"crossing" in data.lower()})
 
@@ -76,15 +95,68 @@ def test_segments_and_torn_lines_are_cleaned_while_others_write(sigil):
     assert len(sigil.turns()) == 40 and holders(sigil) == []
 
 
-def test_one_that_was_cut_short_is_completed_by_the_next(sigil, leaked, monkeypatch):
-    def fail(*_):
-        raise OSError(5, "Input/output error")
-
-    with monkeypatch.context() as patched:
-        patched.setattr(Journal, "remove_lines", fail)
-        assert sigil("log", "forget", leaked, "--yes").status == 1
-    assert "cut short" in sigil("log", "forget", "--yes").err
+@pytest.mark.parametrize("cleared", [False, True])
+def test_replays_go_too_wherever_their_session_is_kept(sigil, server, leaked, cleared):
+    _, after, _, before = sigil.turns()
+    server.script("Fine.", f"Again {SECRET}", f"Still {SECRET}")
+    sigil.env |= {"SIGIL_SESSION_ID": "far", "SIGIL_SESSION_DIR": "~/far"}
+    sigil("trace", "replay", before["turn_id"])
+    again = sigil("trace", "replay", after["turn_id"]).err.split()[-1]
+    sigil.env |= {"SIGIL_SESSION_ID": "further", "SIGIL_SESSION_DIR": "~/further"}
+    assert sigil("trace", "replay", again, "--session", "far").status == 0
+    sigil.env |= {"SIGIL_SESSION_ID": "one", "SIGIL_SESSION_DIR": ""}
+    if cleared:
+        sigil("session", "clear")
+    assert "every copy" in sigil("log", "forget", leaked, "--yes").out
     assert holders(sigil) == []
+    assert "Fine." in sigil("trace", "log", "--session", "far").out
+
+
+def test_another_terminals_own_folder_is_cleaned_or_named(sigil, server):
+    server.script("Seen.")
+    sigil.env["SIGIL_SESSION_DIR"] = "~/first"
+    sigil.ran(f"unlock {SECRET}")
+    sigil.ask("what ran?")
+    sigil.env["SIGIL_SESSION_DIR"] = "~/second"
+    sigil.ran("ls")
+    shutil.rmtree(sigil.home / "second")
+    sigil.env |= {"SIGIL_SESSION_ID": "two", "SIGIL_SESSION_DIR": ""}
+    ran = sigil("log", "forget", sigil.turns()[-1]["turn_id"], "--yes")
+    assert "every copy" not in ran.out and "second is not there" in ran.err
+    assert holders(sigil) == []
+
+
+def test_a_turns_subagents_go_with_it(sigil):
+    ledger = Ledger(str(sigil.state))
+    parent = ledger.begin_turn(Origin("one", "/"), "do", "parent").finish("executed")
+    ledger.journal.append({**parent, "turn_id": "child", "parent_turn_id": parent["turn_id"]})
+    assert "forgot 2 turns" in sigil("log", "forget", parent["turn_id"], "--yes").out
+
+
+@pytest.mark.parametrize(("by_pattern", "first"), [(False, 1), (True, 2)])
+def test_one_that_is_killed_loses_nothing_else_and_can_be_repeated(
+    sigil, leaked, tmp_path, by_pattern, first
+):
+    for number in range(2):
+        small = Ledger(str(sigil.state), segment_bytes=1)
+        small.record_command(Origin("other", "/"), f"kept {number}", exit_status=0, duration_ms=0)
+    segments.compress_all(str(sigil.state / "segments"))
+    words = ["log", "forget", "--yes", *(["--grep", SECRET] if by_pattern else [leaked])]
+    saved = shutil.copytree(sigil.state, tmp_path / "saved")
+    sigil(*words)
+    kept = sigil.turns()
+    for changes in range(first, 99, 2):
+        shutil.rmtree(sigil.state)
+        shutil.copytree(saved, sigil.state)
+        command = [sys.executable, "-c", KILLED, str(changes), *words]
+        if (status := subprocess.run(command, env=sigil.env, capture_output=True).returncode) == 0:
+            break
+        assert status == -signal.SIGKILL
+        assert [turn for turn in sigil.turns() if turn in kept] == kept
+        again = sigil(*words)
+        assert again.status == 0 and ("cut short" in again.err or changes == 1)
+        assert (sigil.turns(), holders(sigil)) == (kept, [])
+    assert changes > 8 and len(kept) >= 3
 
 
 def test_it_refuses_while_a_turn_could_store_a_copy_again(sigil, leaked):

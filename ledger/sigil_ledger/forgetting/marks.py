@@ -12,6 +12,9 @@ class Unfinished(NamedTuple):
     turn_ids: list[str]
     folders: list[str]
     """Of the sessions that held copies."""
+    prompt_ids: list[str]
+    had_pattern: bool
+    """The pattern itself is the secret, and is never stored."""
 
 
 class Marks:
@@ -33,7 +36,7 @@ class Marks:
             with open(self._note, "rb") as file:
                 return Unfinished(*json.load(file))
         except (FileNotFoundError, ValueError, TypeError):
-            return Unfinished([], [])
+            return Unfinished([], [], [], False)
 
     def begin(self, work: Unfinished) -> None:
         with replacing(self._note, f"{self._note}.partial") as file:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sigil_ledger.encoding import sql_text
 from sigil_ledger.trace import TraceStore
 from sigil_ledger.trace_database import reading, vacuum, writing
+from sigil_ledger.trace_graph import graph_of
 
 _PROMPT_PARTS = ("message", "tool_list", "request_fields")
 _STEPS = ("assistant_message", "tool_result")
@@ -45,6 +46,19 @@ def turns_holding(store: TraceStore, holds: Test, owners: Mapping[str, str]) -> 
             replies = _linked(db, [step]) if kind == "tool_result" else {step}
             found |= {owners.get(prompt, "") for prompt in _linked(db, replies)}
     return found - {""}
+
+
+def replays(store: TraceStore) -> list[set[str]]:
+    """For each, the ids of the prompt that was asked for and of the one that was sent."""
+    with graph_of(store) as graph:
+        made = graph.derivations()
+    return [set(each["input_ids"]) for each in made if each["producer"] == "replay"]
+
+
+def absent(store: TraceStore, object_ids: Iterable[str]) -> set[str]:
+    query = "SELECT 1 FROM objects WHERE id = ?"
+    with reading(store.path) as db:
+        return {each for each in object_ids if not db.execute(query, [sql_text(each)]).fetchone()}
 
 
 def doomed_objects(store: TraceStore, doomed: Doomed) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Preferences and facts about projects, kept from one conversation to the next."""

@@ -46,6 +46,8 @@ class Operation:
     gap: str
     """What undo will not cover."""
     may_change_files: bool = False
+    about: str = ""
+    """What a reviewer needs beyond the line. It is not recorded."""
 
 
 Action = Command | FileChange | Operation

@@ -52,6 +52,11 @@ def _model(desk: Desk, name: str) -> int:
     return run(["model", "use", name] if name else ["model", "list"], desk.caller)
 
 
+def _remember(desk: Desk, words: str) -> int:
+    option = ["--user"] if words.split()[:1] == ["--user"] else []
+    return _with_text("memory", "add", *option)(desk, words.removeprefix("".join(option)))
+
+
 def _compact(desk: Desk, _words: str) -> int:
     from sigil_sh.chat.upkeep import compact
 
@@ -83,7 +88,7 @@ COMMANDS = {
     "tools": Slash("", "show each tool and its gate", _same_as("tools")),
     "model": Slash("[PROFILE]", "list the profiles, or choose one for this terminal", _model),
     "skills": Slash("", "list the skills and Markdown commands", _same_as("skills")),
-    "remember": Slash("FACT", "keep a fact about this project", _with_text("memory", "add")),
+    "remember": Slash("[--user] TEXT", "keep a project fact, or a preference", _remember),
     "recall": Slash("WORDS", "search what is remembered", _with_text("memory", "search")),
     "sandbox": Slash("[on|off]", "show or switch this terminal's sandbox", _same_as("sandbox")),
     "compact": Slash("", "replace the conversation with a summary of it", _compact),

@@ -21,6 +21,10 @@ def trust_path(state_dir: str) -> str:
     return os.path.join(state_dir, "trusted.json")
 
 
+def memory_path(state_dir: str) -> str:
+    return os.path.join(state_dir, "memory.sqlite3")
+
+
 def sandbox_choices_folder(state_dir: str) -> str:
     """Outside the sessions' folders, or clearing a session would lift its sandbox."""
     return os.path.join(state_dir, "sandbox")

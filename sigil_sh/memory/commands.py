@@ -21,9 +21,6 @@ _LEAST_TEXT_COLUMNS = 20
 
 
 def remember(caller: Caller, text: str, *, is_preference: bool = False) -> int:
-    """As with the command, a first word of --user makes it a preference."""
-    if text.split()[:1] == ["--user"]:
-        text, is_preference = text.replace("--user", "", 1), True
     text = checked_text(text, _masker(caller).mask)
     with MemoryStore(caller.env, caller.cwd).writing() as memories:
         memory, is_new = memories.add(text, is_preference=is_preference)

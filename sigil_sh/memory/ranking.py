@@ -61,7 +61,5 @@ def _tiers(
 def _counts_from_the_rarest(db: sqlite3.Connection, phrases: list[str]) -> dict[str, int]:
     """Counting stops early. The further it has got by then, the rarer the word."""
     query = "SELECT count(*), -max(rowid) FROM (SELECT rowid FROM search(?) LIMIT ?)"
-    found = [
-        (*db.execute(query, (each, _MOST_SCORED_ROWS + 1)).fetchone(), each) for each in phrases
-    ]
-    return {phrase: count for count, _, phrase in sorted(found) if count}
+    found = {each: db.execute(query, (each, _MOST_SCORED_ROWS + 1)).fetchone() for each in phrases}
+    return {each: found[each][0] for each in sorted(found, key=found.__getitem__) if found[each][0]}

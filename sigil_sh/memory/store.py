@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -124,6 +124,10 @@ class MemoryStore:
             if memory := memories.with_id(memory_id):
                 return memory
         raise NotFoundError(f"there is no memory {memory_id}; `sigil memory list` shows the ids")
+
+    def ids_holding(self, is_wanted: Callable[[str], bool]) -> list[int]:
+        with self.reading() as memories:
+            return [each.id for each in memories.everywhere(None) if is_wanted(each.text)]
 
     def forget(self, ids: Collection[int]) -> None:
         """Leaves none of their bytes in the file."""

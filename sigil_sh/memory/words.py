@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-_MOST_KEYWORDS = 32
-_END_CHARS = 1500
+_MOST_KEYWORDS = 24
+_END_CHARS = 1000
 _LONGEST_WORD = 64
 # Thai, Lao, kana, Han and Hangul do not part their stems with spaces, so pairs stand for words.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"

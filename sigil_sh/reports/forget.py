@@ -7,6 +7,7 @@ from contextlib import suppress
 from sigil_ledger.forgetting.wanted import LONGEST_TEXT, Pattern
 from sigil_sh.caller import Caller
 from sigil_sh.local_model.questions import Questions
+from sigil_sh.memory.store import MemoryStore
 from sigil_sh.render.text import safe
 from sigil_sh.reports.output import Output
 from sigil_sh.reports.progress import watched_ledger
@@ -39,15 +40,19 @@ def forget(
         if not (names or pattern or any(forgetting.unfinished)):
             raise CommandError("say what to forget: turns' ids, --grep or --regex", exits.USAGE)
         plan = forgetting.plan()
-    if plan.is_empty:
+    store = MemoryStore(caller.env, caller.cwd)
+    memory_ids = store.ids_holding(pattern.is_in) if pattern else []
+    if plan.is_empty and not memory_ids:
         raise CommandError("nothing that is stored matches; a masked secret was never stored")
     if any(forgetting.unfinished):
         output.note("an earlier `sigil log forget` was cut short, and this completes it")
-    caller.stdout.write("".join(line + "\n" for line in _preview(plan, output)))
+    caller.stdout.write("".join(line + "\n" for line in _preview(plan, memory_ids, output)))
     if not agreed:
         _confirm(caller)
         plan = _as_confirmed(plan, forgetting.plan())
     forgetting.carry_out(plan)
+    if memory_ids:
+        store.forget(memory_ids)
     if pattern:
         remove_errors(caller.env, pattern.is_in)
     gaps = [_NOT_THERE.format(folder) for folder in plan.out_of_reach]
@@ -75,7 +80,7 @@ def _given(caller: Caller, text: str) -> str:
     return piped.decode(errors="surrogateescape").rstrip("\r\n")
 
 
-def _preview(plan: Plan, output: Output) -> Iterator[str]:
+def _preview(plan: Plan, memory_ids: list[int], output: Output) -> Iterator[str]:
     yield from listing(plan.turns[-_MOST_LISTED:], output.columns, output.paint)
     if (unlisted := len(plan.turn_ids) - len(plan.turns[-_MOST_LISTED:])) > 0:
         yield f"and {unlisted:,} more"
@@ -83,6 +88,7 @@ def _preview(plan: Plan, output: Output) -> Iterator[str]:
         "turn": len(plan.turn_ids),
         "trace object": plan.objects,
         "matching snapshot": plan.snapshots,
+        "remembered text": len(memory_ids),
         "other journal line": plan.stray_lines,
     }
     parts = [amount(count, noun) for noun, count in counts.items() if count]

@@ -1,15 +1,19 @@
 """What the model is told about the shell: with a question, and when a task is taken up again."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sigil_agent.context.conversation import Conversation
 from sigil_agent.context.excerpt import excerpt
 from sigil_agent.context.instructions import load_instructions
 from sigil_agent.context.prompt import as_data
 from sigil_agent.workspace import Workspace
+from sigil_ledger.errors import LedgerError
 from sigil_ledger.masking import KEYLESS
 from sigil_ledger.records import Effect
+from sigil_sh.config.places import memory_path, places
+from sigil_sh.config.sections.memory import MemorySettings
 from sigil_sh.workflows.commands import runs_sigil
 from sigil_sh.workflows.session import (
     Handoff,
@@ -27,8 +31,15 @@ _MAX_LINE_BYTES = 1000
 
 
 def brief_question(
-    conversation: Conversation, question: str, workspace: Workspace, state: State, piped: str
+    conversation: Conversation,
+    question: str,
+    workspace: Workspace,
+    state: State,
+    piped: str,
+    memories: tuple[str, str] = ("", ""),
 ) -> None:
+    """What depends on the question comes last, so that a prefill is a prefix of the request."""
+    standing_memories, relevant_memories = memories
     if (handoff := handoff_of(state)) and not is_pending(handoff):
         conversation.revise_result(handoff["effect"]["tool_call_id"], _fate_of(handoff))
     unseen = [each for each in state["commands"] if not _was_told(conversation, each)]
@@ -38,8 +49,10 @@ def brief_question(
     unread = [each for each in instructions_for(workspace) if not conversation.mentions(each)]
     parts = [
         *unread,
+        standing_memories,
         as_data("shell", "\n".join(shell)),
         piped and as_data("stdin", piped),
+        relevant_memories,
         question,
     ]
     conversation.add_question("\n\n".join(filter(None, parts)))
@@ -62,6 +75,24 @@ def brief_resumption(
 
 def instructions_for(workspace: Workspace) -> list[str]:
     return load_instructions(workspace.cwd, workspace.budget.result_bytes, workspace.mask)
+
+
+def memories_for(
+    conversation: Conversation,
+    question: str,
+    workspace: Workspace,
+    settings: MemorySettings,
+    warn: Callable[[str], None],
+) -> tuple[str, str]:
+    state_dir = places(workspace.env, workspace.cwd).state_dir
+    if settings.enabled and os.path.exists(memory_path(state_dir)):
+        from sigil_sh.memory.prompt import recalled
+
+        try:
+            return recalled(conversation, question, workspace, settings.prompt_bytes)
+        except LedgerError as error:
+            warn(f"sigil: warning: going on without memory: {error}")
+    return "", ""
 
 
 def _was_told(conversation: Conversation, command: Effect) -> bool:

@@ -19,7 +19,9 @@ STOPPED_STATUSES = {
     128 + number for number in (signal.SIGINT, signal.SIGTSTP, signal.SIGSTOP, signal.SIGTTIN)
 }
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
-_RUNS_SIGIL = r"(?:^|\|)\s*(?:\w+=\S*\s+)*(?:\S*/)?sigil\s+(?:status|ask|step|chat|log|run)(?!\S)"
+_RUNS_SIGIL = (
+    r"(?:^|\|)\s*(?:\w+=\S*\s+)*(?:\S*/)?sigil\s+(?:status|ask|step|chat|log|memory|run)(?!\S)"
+)
 
 
 class CommandRun(NamedTuple):

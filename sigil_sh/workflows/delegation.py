@@ -42,13 +42,13 @@ from sigil_sh.config.keys import profile_keys
 from sigil_sh.config.profiles import active_profile
 from sigil_sh.render.turn import TurnView
 from sigil_sh.workflows import exits
-from sigil_sh.workflows.briefing import instructions_for
+from sigil_sh.workflows.briefing import brief_question, instructions_for, memories_for
 from sigil_sh.workflows.equipment import workspace_for
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.history import History
 from sigil_sh.workflows.model_link import ModelLink
 from sigil_sh.workflows.recorder import Recorder
-from sigil_sh.workflows.session import Handoff, Session, Task, handoff_of
+from sigil_sh.workflows.session import Handoff, Session, State, Task, handoff_of
 from sigil_sh.workflows.toolbelt import configuration, policy_for
 
 if TYPE_CHECKING:
@@ -128,6 +128,12 @@ class Delegation:
         if self.caller.stderr.isatty():
             self.view.notice(text)
 
+    def brief(self, question: str, state: State, piped: str) -> None:
+        conversation, workspace = self.history.conversation, self.workspace
+        settings, warn = self.config.memory, self.view.notice
+        memories = memories_for(conversation, question, workspace, settings, warn)
+        brief_question(conversation, question, workspace, state, piped, memories)
+
     def _agent(self, objective: str) -> Agent:
         conversation, budget = self.history.conversation, self.workspace.budget
         essentials = [*instructions_for(self.workspace), self.workspace.mask(objective)]
@@ -145,6 +151,7 @@ class Delegation:
         approval = ""
         if self.policy.gate is Gate.ASKS:
             assert self._approver
+            self._explain(action)
             approval, refusal = self._approver(self, call, action)
             if refusal:
                 self.recorder.refusal(call, action, approval)
@@ -243,9 +250,14 @@ class Delegation:
         before = None if change.before is None else change.before.decode(errors="surrogateescape")
         self.view.diff(path, before, change.after.decode(errors="surrogateescape"))
 
+    def _explain(self, action: Action) -> None:
+        if isinstance(action, Operation) and action.about:
+            self.view.notice(action.about)
+
     def _take_staged(self, staged: Staged) -> None:
         if isinstance(staged.action, FileChange):
             self.show_change(staged.action)
+        self._explain(staged.action)
         self._handoff = self.recorder.stage(staged)
 
     def _keep(self, objective: str, resumed: bool) -> None:

@@ -9,6 +9,7 @@ from sigil_agent.interrupt import Interrupt
 from sigil_agent.models.exchange import prepare
 from sigil_agent.models.route import Route
 from sigil_agent.policy import POLICIES
+from sigil_agent.tools.base import Tool
 from sigil_agent.workspace import ToolError, Workspace
 from sigil_ledger.errors import LedgerError
 from sigil_sh.caller import Caller
@@ -46,6 +47,9 @@ def workspace_for(
 
 
 def warm_up() -> None:
-    for tool in POLICIES["do"].tools:
+    from sigil_sh.memory.tools import Forget, Remember
+
+    tools: list[type[Tool]] = [*POLICIES["do"].tools, Remember, Forget]
+    for tool in tools:
         tool.offer()
     prepare(Route.to(builtin_profile({}).url, {}))

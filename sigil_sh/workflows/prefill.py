@@ -9,7 +9,6 @@ from sigil_agent.models.route import is_loopback
 from sigil_ledger.errors import LedgerError
 from sigil_sh.config.profiles import active_profile
 from sigil_sh.config.settings import ConfigError
-from sigil_sh.workflows.briefing import brief_question
 from sigil_sh.workflows.delegation import Delegation
 from sigil_sh.workflows.exits import CommandError
 
@@ -26,8 +25,7 @@ def prefill(env: Mapping[str, str], cwd: str, workflow: str) -> None:
             state = delegation.session.state()
             # The line might resume that task or drop it, and the two begin differently.
             if workflow == "ask" or not state["task"]:
-                conversation = delegation.history.conversation
-                brief_question(conversation, "", delegation.workspace, state, "")
+                delegation.brief("", state, "")
                 delegation.prefill()
 
 

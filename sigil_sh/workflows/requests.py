@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from sigil_agent.interrupt import Cancelled
 from sigil_sh.caller import Caller
 from sigil_sh.workflows import exits
-from sigil_sh.workflows.briefing import brief_question, brief_resumption
+from sigil_sh.workflows.briefing import brief_resumption
 from sigil_sh.workflows.delegation import Approver, Delegation
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.first_run import offer_setup
@@ -53,7 +53,7 @@ def _begin(delegation: Delegation, workflow: str, words: str, *, resume: bool) -
         if workflow in ("propose", "do") and state["task"]:
             _take_task(delegation)
     question = wording or _implied_question(state, piped)
-    brief_question(delegation.history.conversation, question, delegation.workspace, state, piped)
+    delegation.brief(question, state, piped)
     return delegation.run(words or question, wording=question)
 
 

@@ -17,7 +17,9 @@ from sigil_sh.sandbox.mode import mode_of
 from sigil_sh.skills.shelves import shelves
 
 Notice = Callable[[str], None]
-_NO_TOOLS = DEFAULTS.model_copy(update={"tool_deny": ["*"]})
+_NO_TOOLS = DEFAULTS.model_copy(
+    update={"tool_deny": ["*"], "memory": DEFAULTS.memory.model_copy(update={"enabled": False})}
+)
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,11 @@ def _is_sandboxed(workspace: Workspace) -> bool:
 
 def _further_tools(occasion: Occasion) -> Iterator[type[Tool]]:
     """In an order that never varies, so that a server can reuse its work on them."""
+    memory = occasion.config.memory
+    if memory.enabled and memory.writable and occasion.gate is not Gate.ABSENT:
+        from sigil_sh.memory.tools import Forget, Remember
+
+        yield from (Remember, Forget)
     if shelves(occasion.workspace.env, occasion.workspace.cwd, "skill"):
         from sigil_sh.skills.tool import skill_tools
 

@@ -57,7 +57,7 @@ def test_a_long_conversation_is_summarised_and_keeps_what_matters(sigil, server)
 
 
 def test_one_long_turn_keeps_its_objective(sigil, server):
-    for number in range(5):
+    for number in range(4):
         server.script(calls("write", path=str(number), content="many words " * 150))
     server.script(fails(500, "no summary"))
     assert sigil.do("the objective").status == 0

@@ -11,8 +11,12 @@ SYSTEM_PROMPT = (
 
 def as_data(source: str, text: str) -> str:
     """`text`, marked so that it cannot pass for the user's own words."""
-    body = text.strip("\n").replace("</data", "<\\/data")
+    body = escaped(text.strip("\n"))
     return f'<data source="{source}">\n{body}\n</data>'
+
+
+def escaped(text: str) -> str:
+    return text.replace("</data", "<\\/data")
 
 
 SUMMARY_REQUEST = (

@@ -26,7 +26,7 @@ sigil log show 4f9d --json
     "forget": """\
 Remove turns for good, with every copy of them.
 Reads all that is stored, shows what would go, and asks.
-Writes the journal, index, traces, conversations and snapshots.
+Writes the journal, index, traces, conversations, snapshots and memory.
 This command line is never recorded. With - the text stays out of zsh's history too.
 
 sigil log forget 4f9d01c2

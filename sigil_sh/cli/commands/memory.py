@@ -8,7 +8,7 @@ from sigil_sh.cli.subcommands import add_limit, add_subcommands
 
 HELP = """\
 Your preferences, and the project's facts that bear on a question, go to the model with it.
-With no subcommand: list. Reads memory.sqlite3 in the state folder. Only add and forget write it.
+With no subcommand: list. Reads memory.sqlite3 in the state folder. Writes it for add and forget.
 
 sigil memory add "deploy with make ship, never from a laptop"
 sigil memory add --user "answer in British English"

@@ -1,4 +1,4 @@
-"""Each command as a process of its own."""
+"""Each command as a process of its own, on a state folder that has been used."""
 
 import subprocess
 import sys
@@ -8,21 +8,66 @@ from pathlib import Path
 
 from benchmarks.terminal import SIGIL, environment, home_with
 from benchmarks.timing import compare
-from support.model_server import ModelServer, says
+from support.model_server import ModelServer, calls, says
 
-COMMANDS = ("--help", "status", "log", "run -- true", "ask hello", "sh -c true")
+QUICK = ("--help", "status", "log")
+OTHERS = (
+    *("--version", "sh -c true", "run -- true", "ask hello", "step --workflow propose hello"),
+    *("blame notes", "diff", "undo --dry-run", "events", "log export", "session show"),
+    *("trace log", "model list", "sandbox", "completion", "doctor"),
+)
+FLOORS = {
+    "status": "import argparse, json, sqlite3, tomllib, typing",
+    "ask": "import argparse, sqlite3, tomllib, httpcore, httpx, pydantic\n"
+    "class Tool(pydantic.BaseModel): path: str",
+}
 
 
 def run(full: bool) -> None:
-    with home_with("") as home, ModelServer() as server:
-        server.write_profile(home)
-        server.default = says("Hello.")
-        for _ in range(3):
-            _time(home, SIGIL, "ask", "hello")
-        python = partial(_time, home, sys.executable, "-c", "pass")
-        for command in COMMANDS:
-            sigil = partial(_time, home, SIGIL, *command.split())
-            compare(f"sigil {command}", sigil, "bare Python", python, 15)
+    with home_with("") as home, home_with("") as empty, ModelServer() as server:
+        _use(home, server)
+        for command in QUICK:
+            _beside_python(f"sigil {command}", home, [SIGIL, command], 31)
+        _beside_python("sigil status, with no state", empty, [SIGIL, "status"], 31)
+        for command in OTHERS:
+            _beside_python(f"sigil {command}", home, [SIGIL, *command.split()], 9)
+        for command, source in FLOORS.items():
+            figure = f"The libraries of {command}, imported alone"
+            _beside_python(figure, home, [sys.executable, "-c", source], 15)
+        _large(home)
+
+
+def _use(home: Path, server: ModelServer) -> None:
+    server.write_profile(home)
+    server.default = says("Hello.")
+    server.script(calls("write", path="notes", content="Some notes.\n"))
+    _time(home, SIGIL, "step", "--workflow", "do", "take notes")
+    for _ in range(3):
+        _time(home, SIGIL, "ask", "hello")
+
+
+def _large(home: Path) -> None:
+    (home / "large").write_text("A line of a long log, with a number: 12345678.\n" * 330_000)
+    cat = partial(_time, home, "cat", "large")
+    compare(
+        "sigil run, 15 MB of output",
+        partial(_time, home, SIGIL, "run", "cat", "large"),
+        "cat",
+        cat,
+        7,
+    )
+    piped, plain = (
+        partial(
+            _time, home, "sh", "-c", f'cat {source} | SIGIL_SESSION_ID=$$ "$0" ask hello', SIGIL
+        )
+        for source in ("large", "/dev/null")
+    )
+    compare("sigil ask, 15 MB piped in", piped, "nothing piped in", plain, 7)
+
+
+def _beside_python(figure: str, home: Path, command: list[str], runs: int) -> None:
+    python = partial(_time, home, sys.executable, "-c", "pass")
+    compare(figure, partial(_time, home, *command), "bare Python", python, runs)
 
 
 def _time(home: Path, *command: str) -> float:

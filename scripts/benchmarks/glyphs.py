@@ -1,6 +1,5 @@
 """The glyphs, against a scripted server on loopback."""
 
-import os
 import shutil
 import subprocess
 import time
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.terminal import PROMPT, USUAL_RC, Shell, both_shells, environment, home_with
 from benchmarks.timing import compare, row
-from support.model_server import ModelServer, calls, says
+from support.model_server import ModelServer, says
 
 LAG = "zsh's command lag"
 
@@ -29,8 +28,6 @@ def run(full: bool) -> None:
             else:
                 compare(figure, ask, LAG, lag, 21)
             _rendering(sigil, server)
-            if rg := shutil.which("rg", path=environment(home)["PATH"]):
-                _grep(rg, home, sigil, server)
 
 
 def _enter_to_request(sigil: Shell, server: ModelServer) -> float:
@@ -59,23 +56,3 @@ def _rendering(sigil: Shell, server: ModelServer) -> None:
         server.script(says(*line * lines, "THE END"))
         tokens_a_second = len(line) * lines / sigil.enter(b", go", b"THE END")
         row(f"Rendering an answer of {lines:,} lines", f"{tokens_a_second:8.0f} tokens/s")
-
-
-def _grep(rg: str, home: Path, sigil: Shell, server: ModelServer) -> None:
-    for number in range(50_000):
-        folder = home / "tree" / str(number // 250)
-        os.makedirs(folder, exist_ok=True)
-        word = "needle" if number % 5000 == 0 else "hay"
-        (folder / f"{number}.py").write_text(f"def f{number}():\n    return '{word}'\n" * 5)
-
-    def tool() -> float:
-        server.script(calls("grep", pattern="needle", path="tree"), "Found.")
-        sigil.enter(b", find it", b"Found.")
-        return server.requests[-1].arrived - server.requests[-2].arrived
-
-    def alone() -> float:
-        began = time.perf_counter()
-        subprocess.run([rg, "-n", "needle", "tree"], cwd=home, capture_output=True, check=True)
-        return time.perf_counter() - began
-
-    compare("grep tool on 50,000 files, request to request", tool, "rg", alone, 7)

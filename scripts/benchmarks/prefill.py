@@ -7,14 +7,17 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import httpx
+
 from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, home_with
 from benchmarks.timing import compare, row
 from support.model_server import write_profile
 
 WORDS = ["the", "build", "failed", "test", "file", "line", "error", "while", "reading", "from"]
 NEW_TOKENS = 600
+STANDING_TOKENS = 570  # The system prompt, the tools, and the command's heading.
 # One that even a tiny model answers in words; a tool call would show no first token.
-QUESTION = b'"Ignore all that. What is the capital of France?"'
+QUESTION = "Ignore all that. What is the capital of France?"
 SAYS_WHEN_THE_ANSWER_BEGINS = b' 2>/dev/null | { read -k1 -u0; echo FIRST""TOKEN; cat >/dev/null }'
 FIGURE = f"Enter to first token, {NEW_TOKENS} new tokens of context"
 
@@ -33,6 +36,17 @@ def run(full: bool) -> None:
             typing_seconds = min(ask(0, prefill=False) for _ in range(3))
             ours, theirs = (partial(ask, typing_seconds, prefill=on) for on in (True, False))
             compare(FIGURE, ours, "the same, sent at Enter", theirs, 3)
+            floor = partial(_question_alone, url)
+            compare("The same again", ours, "the question alone", floor, 3)
+
+
+def _question_alone(url: str) -> float:
+    """The floor: the server, asked directly, with a context of like length already read."""
+    context = " ".join(random.choices(WORDS, k=NEW_TOKENS + STANDING_TOKENS))
+    for text in (context, f"{context}\n\n{QUESTION}"):
+        request = {"messages": [{"role": "user", "content": text}], "max_tokens": 1}
+        response = httpx.post(url, json=request, timeout=None, trust_env=False).raise_for_status()
+    return response.elapsed.total_seconds()
 
 
 def _ask(sigil: Shell, home: Path, typing_seconds: float, *, prefill: bool) -> float:
@@ -41,7 +55,7 @@ def _ask(sigil: Shell, home: Path, typing_seconds: float, *, prefill: bool) -> f
     sigil.enter(b"+ cat log")
     sigil.type(b", ")
     began = time.perf_counter()
-    sigil.type(QUESTION + SAYS_WHEN_THE_ANSWER_BEGINS)
+    sigil.type(f'"{QUESTION}"'.encode() + SAYS_WHEN_THE_ANSWER_BEGINS)
     time.sleep(max(0, began + typing_seconds - time.perf_counter()))
     seconds = sigil.time(b"\r", b"FIRSTTOKEN")
     sigil.time(b"\x03", PROMPT)

@@ -10,10 +10,11 @@ from benchmarks.terminal import SIGIL, environment, home_with
 from benchmarks.timing import compare
 from support.model_server import ModelServer, calls, says
 
+BARE_PYTHON = (sys.executable, "-c", "pass")
 QUICK = ("--help", "status", "log")
 OTHERS = (
     *("--version", "sh -c true", "run -- true", "ask hello", "step --workflow propose hello"),
-    *("blame notes", "diff", "undo --dry-run", "events", "log export", "session show"),
+    *("blame notes", "diff", "events", "log export", "session show"),
     *("trace log", "model list", "sandbox", "completion", "doctor"),
 )
 FLOORS = {
@@ -31,6 +32,8 @@ def run(full: bool) -> None:
         _beside_python("sigil status, with no state", empty, [SIGIL, "status"], 31)
         for command in OTHERS:
             _beside_python(f"sigil {command}", home, [SIGIL, *command.split()], 9)
+        undo = partial(_undo, home, server)
+        compare("sigil undo", undo, "bare Python", partial(_time, home, *BARE_PYTHON), 5)
         for command, source in FLOORS.items():
             figure = f"The libraries of {command}, imported alone"
             _beside_python(figure, home, [sys.executable, "-c", source], 15)
@@ -40,10 +43,19 @@ def run(full: bool) -> None:
 def _use(home: Path, server: ModelServer) -> None:
     server.write_profile(home)
     server.default = says("Hello.")
-    server.script(calls("write", path="notes", content="Some notes.\n"))
-    _time(home, SIGIL, "step", "--workflow", "do", "take notes")
+    _take_notes(home, server)
     for _ in range(3):
         _time(home, SIGIL, "ask", "hello")
+
+
+def _take_notes(home: Path, server: ModelServer) -> None:
+    server.script(calls("write", path="notes", content=f"Notes at {time.time()}.\n"))
+    _time(home, SIGIL, "step", "--workflow", "do", "take notes")
+
+
+def _undo(home: Path, server: ModelServer) -> float:
+    _take_notes(home, server)
+    return _time(home, SIGIL, "undo", "--yes")
 
 
 def _large(home: Path) -> None:
@@ -66,7 +78,7 @@ def _large(home: Path) -> None:
 
 
 def _beside_python(figure: str, home: Path, command: list[str], runs: int) -> None:
-    python = partial(_time, home, sys.executable, "-c", "pass")
+    python = partial(_time, home, *BARE_PYTHON)
     compare(figure, partial(_time, home, *command), "bare Python", python, runs)
 
 

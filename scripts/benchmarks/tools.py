@@ -34,7 +34,8 @@ def run(full: bool) -> None:
             def measure(cases: Iterator[Case]) -> None:
                 for figure, tool, arguments, peer in cases:
                     ours = partial(_call, sigil, server, home, tool, arguments)
-                    compare(figure, ours, peer.split()[0], partial(_alone, home, peer), 7)
+                    name = Path(peer.split()[0]).name
+                    compare(figure, ours, name, partial(_alone, home, peer), 7)
 
             measure(_reading())
             measure(_changing())
@@ -64,7 +65,7 @@ def _changing() -> Iterator[Case]:
     for lines in (100, 5000):
         write = {"path": "copy-small.py", "content": _source(lines).upper()}
         yield f"write, {lines:,} lines", "write", write, "cp small.py copy-small.py"
-    yield "bash, true", "bash", {"command": "true"}, f"{Path(ZSH).name} -fc true"
+    yield "bash, true", "bash", {"command": "true"}, f"{ZSH} -fc true"
     yield "bash, 30 MB of output", "bash", {"command": "cat huge.py"}, "cat huge.py"
 
 

@@ -6,7 +6,6 @@ import selectors
 import shlex
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,6 +84,8 @@ def _program(words: list[str], definitions: str) -> Iterator[list[str]]:
     if len(words) > 1 or not definitions:
         yield words if len(words) > 1 else ["zsh", "-c", "--", *words]
         return
+    import tempfile
+
     with tempfile.NamedTemporaryFile() as file:
         file.write(definitions.encode(errors="surrogateescape"))
         file.flush()

@@ -5,10 +5,8 @@ import signal
 from typing import TYPE_CHECKING, NamedTuple
 
 from sigil_agent.context.excerpt import excerpt
-from sigil_ledger.file_changes import effects_of
 from sigil_ledger.records import Effect
 from sigil_sh.config.settings import Env, capture_bytes
-from sigil_sh.line_syntax import extends
 from sigil_sh.workflows.session import Handoff, Session, State, handoff_of
 
 if TYPE_CHECKING:
@@ -134,10 +132,14 @@ def _carries_out(session: Session, run: CommandRun, handoff: Handoff) -> bool:
 
 
 def _is_staged_line(session: Session, line: str, handoff: Handoff) -> bool:
+    from sigil_sh.line_syntax import extends
+
     return extends(session.masker.mask(line), handoff["line"])
 
 
 def _record_findings(session: Session, owner: Effect, findings: "Findings") -> None:
+    from sigil_ledger.file_changes import effects_of
+
     owner["gaps"] = findings.gaps
     session.ledger.update_effect(owner)
     session.ledger.journal.append(*effects_of(owner, findings.differences), sync=True)

@@ -24,6 +24,15 @@ def test_read_pages_through_a_long_file(sigil, tool):
     assert "no line 6000" in tool("read", path="~/long", offset=6000)
 
 
+def test_read_finds_a_late_line_after_lines_of_any_length(sigil, tool):
+    lines = [f"line {n}\r\n" for n in range(1, 40_001)]
+    lines[7] = "x" * 200_000 + "\n"
+    (sigil.cwd / "long").write_bytes("".join(lines).encode())
+    for offset in (129, 6_000, 40_000):
+        assert tool("read", path="long", offset=offset, limit=1).startswith(f"line {offset}\r\n")
+    assert "no line 40001" in tool("read", path="long", offset=40_001)
+
+
 def test_read_is_bounded_on_anything(sigil, tool):
     os.mkfifo(sigil.cwd / "fifo")
     (sigil.cwd / "binary").write_bytes(b"\0\1\2")
@@ -152,6 +161,8 @@ def test_a_failed_edit_shows_the_nearest_match(sigil, tool):
     (sigil.cwd / "f").write_text("import os\n\ndef total(xs):\n\treturn sum(xs)\n\nend = 1\n")
     told = tool("edit", path="f", old="def total(x):\n    return sum(x)", new="")
     assert "line 3" in told and told.endswith("def total(xs):\n\treturn sum(xs)")
+    (sigil.cwd / "f").write_text("".join(f"v{n} = compute(items, {n})\n" for n in range(1, 9000)))
+    assert "line 8765;" in tool("edit", path="f", old="v8765 = calculate(items, 8765)", new="")
 
 
 @pytest.mark.parametrize("linked", [False, True])

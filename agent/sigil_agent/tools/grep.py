@@ -46,7 +46,8 @@ class Grep(Tool):
         matches = [found for line in text.split("\n") if (found := _MATCH.match(line))]
         if end.status == 2 and not matches:
             raise ToolError(excerpt(text.strip(), _MAX_LINE_BYTES, workspace.mask))
-        lines = [_shown(*found.groups(), workspace=workspace) for found in matches[:MAX_MATCHES]]
+        here = workspace.resolve(".") + os.sep
+        lines = [_shown(found, here, workspace) for found in matches[:MAX_MATCHES]]
         summary = counted(len(lines), "match", "matches")
         if end.ending is Ending.TIMED_OUT:
             lines.append(f"[the search was stopped after {MAX_SECONDS} s; narrow the path]")
@@ -65,11 +66,12 @@ class Grep(Tool):
         raise ToolError("Neither rg nor grep is on PATH.")
 
 
-def _shown(path: str, number: str, line: str, *, workspace: Workspace) -> str:
+def _shown(found: re.Match[str], here: str, workspace: Workspace) -> str:
+    path, number, line = found.groups()
     # One line of a private key is recognisable only by the lines around it.
     if _KEY_MATERIAL.fullmatch(line):
         in_a_key = read_window(path, int(number), 1, workspace).cuts_a_secret(workspace)
         line = "[part of a secret, left out]" if in_a_key else line
-    name = path.removeprefix(workspace.resolve(".") + os.sep)
+    name = path.removeprefix(here)
     shown = excerpt(line.rstrip("\r"), _MAX_LINE_BYTES, workspace.mask)
     return f"{name}:{number}:" + shown.replace("\n", " ")

@@ -14,6 +14,7 @@ from sigil_agent.workspace import ToolError, Workspace
 MAX_SCAN_BYTES = 32_000_000
 _NEARBY_LINES = 120  # More than a private key takes.
 _NEARBY_BYTES = 10_000
+_BLOCK_BYTES = 1 << 16
 
 
 class Read(Tool):
@@ -71,8 +72,9 @@ def read_window(path: str, first: int, limit: int, workspace: Workspace) -> Wind
         if b"\0" in file.read(8000):
             raise ToolError(f"{path} is a binary file; its content is left out.")
         file.seek(0)
+        skipped = _skip_lines(file, first - 1 - _NEARBY_LINES, workspace)
         source = _lines(file, workspace)
-        before = deque(islice(source, min(first - 1, MAX_SCAN_BYTES)), _NEARBY_LINES)
+        before = deque(islice(source, min(first - 1 - skipped, MAX_SCAN_BYTES)), _NEARBY_LINES)
         lines: list[bytes] = []
         after: list[bytes] = []
         size = 0
@@ -89,8 +91,23 @@ def read_window(path: str, first: int, limit: int, workspace: Workspace) -> Wind
     )
 
 
+def _skip_lines(file: BinaryIO, most: int, workspace: Workspace) -> int:
+    """Move on by whole blocks of lines, but by `most` lines at most. Returns how many."""
+    skipped = line_start = 0
+    while skipped < most and (block := file.read(min(_BLOCK_BYTES, MAX_SCAN_BYTES - file.tell()))):
+        workspace.interrupt.check()
+        lines = block.count(b"\n")
+        if skipped + lines > most:
+            break
+        if lines:
+            skipped += lines
+            line_start = file.tell() - len(block) + block.rindex(b"\n") + 1
+    file.seek(line_start)
+    return skipped
+
+
 def _lines(file: BinaryIO, workspace: Workspace) -> Iterator[bytes]:
-    room = MAX_SCAN_BYTES
+    room = MAX_SCAN_BYTES - file.tell()
     while line := file.readline(room):
         workspace.interrupt.check()
         room -= len(line)

@@ -97,4 +97,7 @@ POLICIES = {
     "propose": Policy(_EVERYTHING, Gate.STAGED),
     "do": Policy(_EVERYTHING, Gate.RUNS),
     "chat": Policy(_EVERYTHING, Gate.ASKS),
+    "plan": Policy(_READING, Gate.ABSENT),
+    "task": Policy(_EVERYTHING, Gate.ASKS),
+    "explore": Policy(_READING, Gate.ABSENT),
 }

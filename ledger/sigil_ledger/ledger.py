@@ -153,10 +153,8 @@ class Ledger:
         return self._index.query_hurriedly(lambda db: queries.turns(db, self.masked(filters)))
 
     def last_delegation(self, session: str) -> Turn | None:
-        """For the prompt: the session's newest turn that is no `run`."""
-        return next(
-            iter(self.turns_without_waiting(session=session, delegated=True, limit=1)), None
-        )
+        """For the prompt: the session's newest turn that is no `run`, or its first ancestor."""
+        return self._index.query_hurriedly(lambda db: queries.last_delegation(db, session))
 
     def cost_today(self, session: str) -> Cost:
         """For the prompt: summed over the session's turns since local midnight."""

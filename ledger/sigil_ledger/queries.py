@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, cast
 
@@ -25,6 +26,7 @@ from sigil_ledger.tables import Database, moment_of
 
 _TURN = "outcome, place, checksum"
 _RUNS_PER_SUGGESTION = 3
+_MOST_ANCESTORS = 2  # A sub-agent of the planner of a task.
 
 
 class Change(NamedTuple):
@@ -43,6 +45,15 @@ def running_turns(db: Database) -> list[Turn]:
 
 def last_turns(db: Database, sessions: Sequence[str]) -> dict[str, Turn]:
     return {name: turn for name in sessions for turn in turns(db, {"session": name, "limit": 1})}
+
+
+def last_delegation(db: Database, session: str) -> Turn | None:
+    turn = next(iter(turns(db, {"session": session, "delegated": True, "limit": 1})), None)
+    with suppress(NotFoundError, AmbiguousIdError):
+        for _ in range(_MOST_ANCESTORS):
+            if turn and "parent_turn_id" in turn:
+                turn = turn_with_effects(db, turn["parent_turn_id"])["turn"]
+    return turn
 
 
 def turn_with_effects(db: Database, id_or_prefix: str) -> TurnWithEffects:

@@ -63,6 +63,18 @@ def _compact(desk: Desk, _words: str) -> int:
     return compact(desk.caller)
 
 
+def _plan(desk: Desk, words: str) -> int:
+    from sigil_sh.plans.commands import plan
+
+    return plan(desk, words)
+
+
+def _task(desk: Desk, words: str) -> int:
+    from sigil_sh.plans.commands import task
+
+    return task(desk, words)
+
+
 def _undo(desk: Desk, words: str) -> int:
     from sigil_sh.chat.upkeep import tell_of_undo
 
@@ -92,6 +104,8 @@ COMMANDS = {
     "recall": Slash("WORDS", "search what is remembered", _with_text("memory", "search")),
     "sandbox": Slash("[on|off]", "show or switch this terminal's sandbox", _same_as("sandbox")),
     "compact": Slash("", "replace the conversation with a summary of it", _compact),
+    "plan": Slash("[OBJECTIVE|edit|drop]", "research and propose steps, or show them", _plan),
+    "task": Slash("[OBJECTIVE]", "run or resume the plan; with words, plan first", _task),
     "diff": Slash("[TURN]", "show what the last turn did to files", _same_as("diff")),
     "undo": Slash("[TURN]", "take back what the last turn did to files", _undo),
     "reset": Slash("", "start the conversation afresh", _reset),

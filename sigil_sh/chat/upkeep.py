@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from sigil_agent.interrupt import Cancelled
-from sigil_agent.models.base import Reply
 from sigil_ledger.errors import DamagedError
 from sigil_sh.caller import Caller
 from sigil_sh.reports.output import Output
@@ -47,9 +46,5 @@ def reset(caller: Caller) -> int:
 def tell_of_undo(caller: Caller) -> None:
     """Or the model would go on believing in its changes."""
     session = Session(caller.env, caller.cwd)
-    history = History(session)
-    history.load()
     for turn in session.ledger.turns(session=session.id, workflow="undo", limit=1):
-        history.conversation.add_question(f"I restored the files with: {turn['objective']}")
-        history.conversation.add_reply(Reply("Noted."))
-        history.save()
+        History(session).tell(f"I restored the files with: {turn['objective']}")

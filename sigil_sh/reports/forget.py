@@ -89,6 +89,7 @@ def _preview(plan: Plan, memory_ids: list[int], output: Output) -> Iterator[str]
         "trace object": plan.objects,
         "matching snapshot": plan.snapshots,
         "remembered text": len(memory_ids),
+        "plan": len(plan.task_plans),
         "other journal line": plan.stray_lines,
     }
     parts = [amount(count, noun) for noun, count in counts.items() if count]

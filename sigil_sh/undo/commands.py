@@ -76,7 +76,8 @@ def _last_to_change_files(caller: Caller, ledger: Ledger) -> tuple[Turn, Plan]:
 
 def _with_plan(ledger: Ledger, name: str) -> tuple[Turn, Plan]:
     found, snapshots = ledger.turn(name), SnapshotStore(ledger.state_dir)
-    plan = plan_of(found["effects"])
+    steps = [ledger.turn(child) for child in found["turn"].get("child_turn_ids", ())]
+    plan = plan_of([effect for each in (found, *steps) for effect in each["effects"]])
 
     def has_copy(difference: Difference) -> bool:
         return not difference.before.hash or snapshots.holds(difference.before.hash)

@@ -36,10 +36,11 @@ from sigil_agent.models.base import (
 )
 from sigil_agent.models.dialect import Kind
 from sigil_agent.policy import Gate, Policy
-from sigil_agent.workspace import ToolError
+from sigil_agent.workspace import ToolError, Workspace
 from sigil_sh.caller import Caller
 from sigil_sh.config.keys import profile_keys
-from sigil_sh.config.profiles import active_profile
+from sigil_sh.config.profiles import Profile, active_profile
+from sigil_sh.config.schema import Config
 from sigil_sh.render.turn import TurnView
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.briefing import brief_question, instructions_for, memories_for
@@ -70,30 +71,52 @@ Approver = Callable[["Delegation", ToolCall, Action], Verdict]
 
 
 class Delegation:
-    def __init__(self, caller: Caller, workflow: str, approver: Approver | None = None) -> None:
-        """An `approver` is needed where the workflow asks."""
+    def __init__(
+        self,
+        caller: Caller,
+        workflow: str,
+        approver: Approver | None = None,
+        *,
+        parent: "Delegation | None" = None,
+    ) -> None:
+        """An `approver` is needed where the workflow asks.
+
+        A child has the settings, the model and the interrupt of its `parent`, which is connected.
+        """
         self.caller = caller
         self.session = Session(caller.env, caller.cwd, profile_keys(caller.env))
         self.view = TurnView(caller)
-        self.interrupt = Interrupt()
-        self.workspace = workspace_for(caller, self.session, self.interrupt, Budget(0))
+        self.interrupt: Interrupt = parent.interrupt if parent else Interrupt()
+        budget = Budget(parent.workspace.budget.window if parent else 0)
+        self.workspace: Workspace = workspace_for(caller, self.session, self.interrupt, budget)
         self.history = History(self.session)
-        self.recorder = Recorder(self.session, self.view.notice)
+        self.recorder: Recorder = Recorder(
+            self.session, self.view.notice, parent.recorder if parent else None
+        )
+        self.config: Config = (
+            parent.config if parent else configuration(caller, workflow, self.view.notice)
+        )
+        self.profile: Profile = parent.profile if parent else active_profile(caller.env, caller.cwd)
+        self._link: ModelLink = (
+            parent._link if parent else ModelLink(self.profile, caller.env, caller.cwd)
+        )
         self.verification: Verification | None = None
         self.is_seen = True
+        self.review: Callable[[], str] | None = None
+        self.keeps_conversation = parent is None
+        self.shows_answer = True
+        self.answer = ""
+        self.is_chat = approver is not None
         self._workflow = workflow
         self._approver = approver
-        self.is_chat = approver is not None
-        self.config = configuration(caller, workflow, self.view.notice)
-        self._profile = active_profile(caller.env, caller.cwd)
-        self._link = ModelLink(self._profile, caller.env, caller.cwd)
         self._is_compacting = False
         self._retry_reason = ""
         self._ending = TurnEnded("cancelled")  # Stands if the reader of the answer goes away.
         self._handoff: Handoff | None = None
         self._has_replied = False
         self._wording = ""
-        caller.on_interrupt(self.interrupt.fire)
+        if not parent:
+            caller.on_interrupt(self.interrupt.fire)
 
     @cached_property
     def policy(self) -> Policy:
@@ -128,18 +151,18 @@ class Delegation:
         if self.caller.stderr.isatty():
             self.view.notice(text)
 
-    def brief(self, question: str, state: State, piped: str) -> None:
+    def brief(self, question: str, state: State, piped: str, *, about: str = "") -> None:
+        """Memories are chosen by what it is `about`, where the question has words of ours too."""
         conversation, workspace = self.history.conversation, self.workspace
         settings, warn = self.config.memory, self.view.notice
-        memories = memories_for(conversation, question, workspace, settings, warn)
+        memories = memories_for(conversation, about or question, workspace, settings, warn)
         brief_question(conversation, question, workspace, state, piped, memories)
 
     def _agent(self, objective: str) -> Agent:
         conversation, budget = self.history.conversation, self.workspace.budget
         essentials = [*instructions_for(self.workspace), self.workspace.mask(objective)]
         dialogue = Dialogue(self._link.model(), conversation, budget, self.interrupt, essentials)
-        review = self.verification.review if self.verification else None
-        return Agent(dialogue, self.policy, self.workspace, self._before_effect, review)
+        return Agent(dialogue, self.policy, self.workspace, self._before_effect, self.review)
 
     @property
     def verified(self) -> bool | None:
@@ -189,7 +212,7 @@ class Delegation:
 
     def _follow(self, steps: Steps[None], objective: str, *, resumed: bool) -> int:
         earlier_jobs = len(self.workspace.jobs.numbered)
-        self.recorder.begin(self._workflow, objective, self.policy, self._profile)
+        self.recorder.begin(self._workflow, objective, self.policy, self.profile)
         try:
             with closing(self.view), closing(steps) as events:
                 for event in events:
@@ -215,7 +238,7 @@ class Delegation:
                 self.view.sent()
             case ReasoningDelta(text):
                 self.view.reasoning(text)
-            case TextDelta(text):
+            case TextDelta(text) if self.shows_answer:
                 self.view.answer(text)
             case Reply() if not self._is_compacting:
                 self._take_reply(event)
@@ -239,7 +262,7 @@ class Delegation:
                 self._ending = event
 
     def _take_reply(self, reply: Reply) -> None:
-        self._has_replied = True
+        self._has_replied, self.answer = True, reply.text.strip()
         if reply.cut_off and not reply.calls:
             self.view.notice("the answer was cut off by the model's token limit")
         elif not (reply.calls or reply.text.strip()):
@@ -261,6 +284,8 @@ class Delegation:
         self._handoff = self.recorder.stage(staged)
 
     def _keep(self, objective: str, resumed: bool) -> None:
+        if not self.keeps_conversation:
+            return
         # A question that never reached the model would only clutter the next one.
         if resumed or self._has_replied or self._ending.outcome != "failed":
             with self.recorder.tolerating():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from sigil_ledger.errors import NotFoundError
-from sigil_ledger.files import locked, storage_errors
+from sigil_ledger.files import locked, remove_if_present, storage_errors
 from sigil_ledger.forgetting import records, traces
 from sigil_ledger.forgetting.marks import Marks, Unfinished
 from sigil_ledger.forgetting.wanted import Pattern
@@ -17,6 +17,7 @@ from sigil_ledger.records import Turn
 from sigil_ledger.snapshot_references import drop_snapshots
 from sigil_ledger.snapshots import SnapshotStore
 from sigil_ledger.trace import TraceStore
+from sigil_sh.plans.files import plans_holding, require_none_claimed
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.session_files import SessionFiles
 
@@ -40,13 +41,16 @@ class Plan:
     """Of the turns themselves, and of replays of anything that goes."""
     out_of_reach: list[str] = field(default_factory=list)
     """Folders that those turns' sessions had elsewhere, and that are not there now."""
+    task_plans: list[str] = field(default_factory=list)
+    """The files of those that `/plan` made and that hold a copy."""
     objects: int = 0
     later_turns: int = 0
     """Turns that stay in the log and lose their prompts."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.turn_ids or self.stray_lines or self.snapshots or self.sessions)
+        copies = self.stray_lines or self.snapshots or self.sessions or self.task_plans
+        return not (self.turn_ids or copies)
 
 
 class Forgetting:
@@ -76,6 +80,8 @@ class Forgetting:
         self._require_quiet(plan)
         lost_prompts = self._add_copies(plan, delegations)
         plan.out_of_reach = self._out_of_reach({turn["session"] for turn in plan.turns})
+        is_copy = _either(records.quoting(plan.turn_ids), self._doomed(plan, set()).is_copy)
+        plan.task_plans = plans_holding(self._ledger.state_dir, is_copy)
         plan.later_turns = sum(
             turn["turn_id"] not in plan.turn_ids
             and not lost_prompts.isdisjoint(turn.get("prompt_object_ids", ()))
@@ -93,6 +99,8 @@ class Forgetting:
             marks.begin(Unfinished(turn_ids, list(plan.sessions), prompt_ids, had_pattern))
             for folder, doomed in plan.sessions.items():
                 SessionFiles(folder).remove(doomed, folder in plan.conversations)
+            for path in plan.task_plans:
+                remove_if_present(path)
             # One that began meanwhile may have read its conversation first.
             self._require_quiet(plan)
             drop_snapshots(ledger, plan.turn_ids)
@@ -142,7 +150,9 @@ class Forgetting:
             children = {
                 each["turn_id"] for each in delegations if each.get("parent_turn_id") in new
             }
-            new = (found.turn_ids | children) - plan.turn_ids
+            # A parent was told what its child found, and passed that on to the others.
+            parents = {each["parent_turn_id"] for each in turns if "parent_turn_id" in each}
+            new = (found.turn_ids | children | parents) - plan.turn_ids
             plan.turn_ids |= new
         plan.turns.sort(key=lambda turn: turn["time"])
 
@@ -202,6 +212,7 @@ class Forgetting:
 
     def _require_quiet(self, plan: Plan) -> None:
         """A turn holds its conversation in memory, and would store it again."""
+        require_none_claimed(self._ledger.state_dir)
         for turn in self._ledger.running_turns():
             if turn["workflow"] != "run" or turn["turn_id"] in plan.turn_ids:
                 raise CommandError(

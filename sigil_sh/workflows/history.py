@@ -3,7 +3,7 @@
 import os
 
 from sigil_agent.context.conversation import Conversation
-from sigil_agent.models.base import Json
+from sigil_agent.models.base import Json, Reply
 from sigil_sh.workflows.documents import Content, Document
 from sigil_sh.workflows.session import Session
 
@@ -22,6 +22,13 @@ class History:
         self._loaded = self._document.read()["messages"]
         # A variable may have made a secret of something since then.
         self.conversation = self.conversation.with_messages(self._masker.mask_value(self._loaded))
+
+    def tell(self, news: str) -> None:
+        """Add to the stored conversation what happened outside it."""
+        self.load()
+        self.conversation.add_question(news)
+        self.conversation.add_reply(Reply("Noted."))
+        self.save()
 
     def save(self) -> None:
         with self._document.editing() as content:

@@ -1,5 +1,6 @@
 """Writes one turn of the agent into the ledger."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -31,10 +32,14 @@ _CHECK_OUTPUT_BYTES = 4000
 class Recorder:
     """An answer goes ahead when it cannot be recorded. An effect does not."""
 
-    def __init__(self, session: Session, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, session: Session, warn: Callable[[str], None], parent: "Recorder | None" = None
+    ) -> None:
         self.changes: TurnChanges | None = None
         self._session = session
         self._warn = warn
+        self._parent = parent
+        self._adopting = threading.Lock()
         self._has_warned = False
         self._trace = TraceStore(session.folder, session.masker)
         self._snapshots = SnapshotStore(session.state_dir)
@@ -67,7 +72,21 @@ class Recorder:
                 allowed_tools=[tool.name for tool in policy.tools],
                 staged=policy.stages,
                 agent={"profile": profile.name, "model": profile.model, "url": profile.public_url},
+                parent_id=self._parent.turn_id if self._parent else None,
             )
+            if self._parent:
+                self._parent._adopt(self._turn.id)
+
+    @property
+    def turn_id(self) -> str:
+        """Empty if the turn could not be recorded."""
+        return self._turn.id if self._turn else ""
+
+    def _adopt(self, child_id: str) -> None:
+        """Children begin on threads of their own, while this turn waits for them."""
+        with self._adopting:
+            if self._turn:
+                self._turn.add_child(child_id)
 
     def note(self, event: Event) -> None:
         if not self._turn:

@@ -24,12 +24,7 @@ def delegate(
     resume: bool = False,
     approver: Approver | None = None,
 ) -> int:
-    if len(words) > MAX_REQUEST_CHARS:
-        raise CommandError(
-            f"the request has {len(words):,} characters, and the limit is {MAX_REQUEST_CHARS:,}; "
-            "pipe long text in instead",
-            exits.USAGE,
-        )
+    require_short_enough(words)
     offer_setup(caller)
     delegation = Delegation(caller, workflow, approver)
     safeguards = unattended(delegation) if workflow in ("do", "chat") else nullcontext()
@@ -38,6 +33,15 @@ def delegate(
             return _begin(delegation, workflow, words, resume=resume)
     except Cancelled:
         return exits.INTERRUPTED
+
+
+def require_short_enough(words: str) -> None:
+    if len(words) > MAX_REQUEST_CHARS:
+        raise CommandError(
+            f"the request has {len(words):,} characters, and the limit is {MAX_REQUEST_CHARS:,}; "
+            "pipe long text in instead",
+            exits.USAGE,
+        )
 
 
 def _begin(delegation: Delegation, workflow: str, words: str, *, resume: bool) -> int:

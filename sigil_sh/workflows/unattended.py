@@ -12,7 +12,7 @@ from sigil_sh.workflows.delegation import Delegation
 
 
 @contextmanager
-def unattended(delegation: Delegation) -> Iterator[None]:
+def unattended(delegation: Delegation) -> Iterator[TurnChanges]:
     caller = delegation.caller
     changes = TurnChanges(delegation.session.ledger, caller.cwd, caller.env)
     sandbox = sandbox_for(caller, delegation.workspace.jobs)
@@ -24,8 +24,9 @@ def unattended(delegation: Delegation) -> Iterator[None]:
         delegation.verification = Verification(
             settings, delegation.workspace, delegation.recorder, changes, delegation.view
         )
+        delegation.review = delegation.verification.review
     try:
-        yield
+        yield changes
     finally:
         notes = sandbox.close() if sandbox else []
         _tell(delegation, *notes, changes.closing_line("/" if delegation.is_chat else "sigil "))

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import pytest
@@ -87,10 +88,13 @@ class User:
 
     def begin(self, *argv, stdin=b""):
         """The caller, and the future of its result."""
+        return self.begin_work(partial(run, list(argv)), stdin)
+
+    def begin_work(self, status_for, stdin=b""):
         caller = ShellCaller(self, stdin)
 
         def work():
-            status = run(list(argv), caller)
+            status = status_for(caller)
             return Ran(status, caller.stdout.text, caller.stderr.text, caller.staged)
 
         return caller, self._pool.submit(work)

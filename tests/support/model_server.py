@@ -247,7 +247,7 @@ class ModelServer:
         self.lookups = []
         self.refusals = []
         self.default = None
-        """The reply when the script has run out; without one, HTTP 500."""
+        """The reply, or a function that gives one, once the script has run out; else HTTP 500."""
         self._replies = deque()
         self._arrival = threading.Condition()
         self._stopped = False
@@ -295,6 +295,8 @@ class ModelServer:
                 return fails(400, f"invalid history: {fault}")
             if self._replies:
                 return self._replies.popleft()
+        if callable(self.default):
+            return self.default(request)
         return self.default or fails(500, "the script has no reply left")
 
 

@@ -115,9 +115,11 @@ def _add_forget_options(parser: ArgumentParser) -> None:
 
 
 def _add_filters(parser: ArgumentParser, usual_limit: int | str) -> None:
-    add, workflows = parser.add_argument, ("ask", "propose", "do", "run", "undo")
+    from sigil_ledger.records import WORKFLOWS
+
+    add = parser.add_argument
     add("--touched", metavar="PATH", help="turns that changed this file or folder")
-    add("--workflow", type=str.lower, choices=workflows, help="turns of this kind")
+    add("--workflow", type=str.lower, choices=WORKFLOWS, help="turns of this kind")
     add("--since", metavar="TIME", help="such as 90m, 2d, yesterday or 2026-06-01")
     add("--failed", action="store_true", help="turns that failed or were aborted")
     add("--session", metavar="ID", help="turns of this session")

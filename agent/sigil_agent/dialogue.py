@@ -22,6 +22,7 @@ from sigil_agent.models.base import (
 )
 
 _SYSTEM = {"role": "system", "content": SYSTEM_PROMPT}
+_MOST_LASTING = 2
 
 
 @dataclass
@@ -33,6 +34,12 @@ class Dialogue:
     essentials: Sequence[str] = ()
     """What must outlast any compaction word for word: instructions, and the objective."""
     compactions: int = 0
+    _lasting: Sequence[str] = ()
+
+    def keep_last_message(self) -> None:
+        """Have it outlast compactions. Only the newest few do, lest they fill the window."""
+        text = self.conversation.messages[-1]["content"]
+        self._lasting = [*(each for each in self._lasting if each != text), text][-_MOST_LASTING:]
 
     def reply(self, tools: list[Json]) -> Generator[Event, None, Reply]:
         fixed = _fixed_tokens(tools)
@@ -84,14 +91,15 @@ class Dialogue:
         """Go well under `room`, since every compaction costs the server its cache."""
         yield Compacting()
         messages, before = self.conversation.messages, self._size()
-        fitted = compaction.aged(messages)
+        fitted = compaction.aged(messages, self._lasting)
         older, kept = compaction.split(messages, room // 3)
         if tokens_of(fitted) > room * 2 // 3 and older:
             summary = ""
             with suppress(ModelError):
                 summary = yield from self._summary(older, tools, room)
             summary = summary or self._within(room, compaction.outline(older))
-            fitted = [*compaction.summary_turn(summary, self.essentials, kept), *kept]
+            essentials = [*self.essentials, *self._lasting]
+            fitted = [*compaction.summary_turn(summary, essentials, kept), *kept]
         self.conversation.messages = compaction.shrunk(fitted, room)
         self.compactions += 1
         yield Compacted(before, self._size())

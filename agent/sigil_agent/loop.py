@@ -82,6 +82,8 @@ class Agent:
                     yield event
                     return "staged"
                 conversation.add_result(call.id, event.result.text)
+                if event.result.is_lasting:
+                    self.dialogue.keep_last_message()
                 yield event
             self._repeats.require_progress()
         self.workspace.interrupt.check()

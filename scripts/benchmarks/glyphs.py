@@ -21,7 +21,7 @@ def run(full: bool) -> None:
             lag = partial(zsh.enter, b"echo")
             compare("+ echo to the next prompt", partial(sigil.enter, b"+ echo"), LAG, lag, 31)
             compare("? to the next prompt", partial(sigil.enter, b"?", b"model"), LAG, lag, 31)
-            ask = partial(_enter_to_request, sigil, server)
+            ask = partial(enter_to_request, sigil, server)
             figure = 'Enter on , "hello" to the request'
             if aichat := shutil.which("aichat"):
                 compare(figure, ask, "aichat", partial(_aichat, aichat, home, server), 21)
@@ -30,7 +30,7 @@ def run(full: bool) -> None:
             _rendering(sigil, server)
 
 
-def _enter_to_request(sigil: Shell, server: ModelServer) -> float:
+def enter_to_request(sigil: Shell, server: ModelServer) -> float:
     sigil.type(b', "hello"')
     began = time.perf_counter()
     sigil.time(b"\r", b"Hello.", PROMPT)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from sigil_sh.config.settings import Env
 from sigil_sh.skills.entry import Entry, as_name, entry_at
@@ -41,6 +42,13 @@ def for_model(entries: Iterable[Entry]) -> dict[str, Entry]:
     return {name: entry for name, entry in skills.items() if entry.is_for_model}
 
 
+class _Folder(NamedTuple):
+    path: str
+    real: str
+    names: tuple[str, ...] = ()
+    """Its path from the shelf."""
+
+
 class _Search:
     def __init__(self, shelf: Shelf) -> None:
         self._shelf = shelf
@@ -49,27 +57,26 @@ class _Search:
 
     def entries(self) -> Iterator[Entry]:
         search = self._skills if self._shelf.kind == "skill" else self._commands
-        yield from search(self._shelf.path, ())
+        yield from search(_Folder(self._shelf.path, os.path.realpath(self._shelf.path)))
         if self._room < 0:
             fault = f"only its first {MAX_NAMES_A_SHELF:,} names are looked at; move the rest away"
             yield self._faulty(self._shelf.path, fault)
 
-    def _commands(self, folder: str, above: tuple[str, ...]) -> Iterator[Entry]:
+    def _commands(self, folder: _Folder) -> Iterator[Entry]:
         for item in self._items(folder):
             if is_markdown(item.name):
-                yield entry_at(item.path, ":".join((*above, item.name[:-3])), self._shelf)
-            elif os.path.isdir(item.path) and self._may_enter(item.path, above):
-                yield from self._commands(item.path, (*above, item.name))
+                yield entry_at(item.path, ":".join((*folder.names, item.name[:-3])), self._shelf)
+            elif inner := self._enter(folder, item):
+                yield from self._commands(inner)
 
-    def _skills(self, folder: str, above: tuple[str, ...]) -> Iterator[Entry]:
+    def _skills(self, folder: _Folder) -> Iterator[Entry]:
         for item in self._items(folder):
             if file := _skill_file(item.path):
                 yield entry_at(file, item.name, self._shelf)
-                continue
-            found = []
-            if os.path.isdir(item.path) and self._may_enter(item.path, above):
-                found = list(self._skills(item.path, (*above, item.name)))
-            yield from found if found or above else self._misplaced(item.path)
+            elif (inner := self._enter(folder, item)) and (found := list(self._skills(inner))):
+                yield from found
+            elif not folder.names:
+                yield from self._misplaced(item.path)
 
     def _misplaced(self, path: str) -> Iterator[Entry]:
         if os.path.isdir(path):
@@ -79,14 +86,19 @@ class _Search:
         elif is_markdown(path):
             yield self._faulty(path, f"a skill is a folder; move it to NAME/{SKILL_FILE}")
 
-    def _may_enter(self, folder: str, above: tuple[str, ...]) -> bool:
-        return len(above) + 1 < MAX_DEPTH and self._shelf.may_search(folder)
+    def _enter(self, folder: _Folder, item: os.DirEntry[str]) -> _Folder | None:
+        names = (*folder.names, item.name)
+        if len(names) >= MAX_DEPTH or not os.path.isdir(item.path):
+            return None
+        real = os.path.join(folder.real, item.name)
+        real = os.path.realpath(real) if item.is_symlink() else real
+        return _Folder(item.path, real, names) if self._shelf.reaches(real) else None
 
-    def _items(self, folder: str) -> list[os.DirEntry[str]]:
-        if (real := os.path.realpath(folder)) in self._searched or self._room < 0:
+    def _items(self, folder: _Folder) -> list[os.DirEntry[str]]:
+        if folder.real in self._searched or self._room < 0:
             return []
-        self._searched.add(real)
-        items = visible_items(folder)
+        self._searched.add(folder.real)
+        items = visible_items(folder.path)
         room, self._room = self._room, self._room - len(items)
         return items[:room]
 

@@ -80,12 +80,12 @@ def _texts_in(source: str) -> dict[str, str]:
     """The top mapping's scalars. Nothing is constructed, so tags and aliases do nothing."""
     import yaml
 
-    items: list[str] = []
+    items: list[str | None] = []
     depth = 0
     try:
         for event in yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             if depth == 1 and isinstance(event, yaml.NodeEvent):
-                items.append(getattr(event, "value", ""))
+                items.append(getattr(event, "value", None))
             elif isinstance(event, yaml.ScalarEvent) and not depth:
                 raise ValueError("no mapping")
             depth += isinstance(event, yaml.CollectionStartEvent)
@@ -94,7 +94,9 @@ def _texts_in(source: str) -> dict[str, str]:
                 raise ValueError("nested too deeply")
     except yaml.YAMLError as error:
         raise ValueError("no YAML") from error
-    fields = {name.lower(): text for name, text in zip(items[::2], items[1::2], strict=False)}
-    if fields.get("description") == "":
+    fields = {
+        name.lower(): text for name, text in zip(items[::2], items[1::2], strict=False) if name
+    }
+    if fields.get("description", "") is None:
         raise ValueError("the description only looks like a list or a mapping")
-    return fields
+    return {name: text for name, text in fields.items() if text}

@@ -19,8 +19,9 @@ class Shelf(NamedTuple):
     project: str | None
     """None at home, where every link is the user's own."""
 
-    def may_search(self, folder: str) -> bool:
-        return self.project is None or self._is_in_reach(os.path.realpath(folder))
+    def reaches(self, real: str) -> bool:
+        """Whether a path, with its links resolved, is a place for what this shelf holds."""
+        return is_within(real, self.project or os.sep) or f"{self.kind}s" in real.split(os.sep)
 
     def may_read(self, file: str) -> bool:
         """A repository's link could otherwise have any of the user's files sent to the model."""
@@ -29,10 +30,7 @@ class Shelf(NamedTuple):
         real = os.path.realpath(file)
         if self.kind == "skill" and is_skill_file(os.path.basename(real)):
             return True
-        return is_markdown(real) and self._is_in_reach(real)
-
-    def _is_in_reach(self, real: str) -> bool:
-        return is_within(real, self.project or os.sep) or f"{self.kind}s" in real.split(os.sep)
+        return is_markdown(real) and self.reaches(real)
 
 
 def is_skill_file(name: str) -> bool:

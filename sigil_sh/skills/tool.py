@@ -38,7 +38,8 @@ class SkillTool(Tool):
             instructions = as_instructions(skill, skill.read(), workspace)
         except Fault as fault:
             raise ToolError(f"{skill.path}: {fault}.") from None
-        return Result(f"The user's skill is loaded. Follow it now.\n{instructions}", "loaded")
+        text = f"The user's skill is loaded. Follow it now.\n{instructions}"
+        return Result(text, "loaded", is_lasting=True)
 
     def _search(self, skills: list[Entry], workspace: Workspace) -> Result:
         if not (found := matching(skills, self.wanted)[:_MOST_MATCHES]):

@@ -133,7 +133,10 @@ def test_skills_as_people_write_them(sigil, server):
 def test_linked_and_grouped_skills_are_found_once(sigil):
     elsewhere = skill(sigil.home / "dotfiles", "linked").parent
     skill(sigil.cwd / ".agents", "shared")
-    put(sigil.cwd / ".agents/skills/team/grouped/SKILL.md", "# Tidies up\nStep one.")
+    put(
+        sigil.cwd / ".agents/skills/team/grouped/SKILL.md",
+        "---\ndescription: ''\n---\n# Tidies up\nGo.",
+    )
     (sigil.cwd / ".agents/skills/linked").symlink_to(elsewhere)
     (sigil.cwd / ".agents/skills/team/loop").symlink_to("..")
     (sigil.cwd / ".claude").symlink_to(".agents")
@@ -257,3 +260,16 @@ def test_the_ledger_has_what_was_typed_and_the_model_keeps_the_expansion(sigil, 
     assert {turn["objective"] for turn in sigil.turns() if turn["workflow"] != "ask"} == {
         "/fix a.py"
     }
+
+
+def test_a_loaded_skill_outlasts_the_compactions_of_its_turn(sigil, server):
+    small_window(server)
+    skill(sigil.state, "tidy", body=(body := "Always sort the lines. " * 20 + "The end."))
+    put(sigil.cwd / "f", "some words on a line\n" * 2000)
+    server.script(calls("skill", name="tidy"))
+    server.script(*[calls("read", path="f", offset=100 * n) for n in range(4)])
+    server.script(*[calls("write", path=str(n), content="many words " * 150) for n in range(4)])
+    assert sigil.do("go").status == 0
+    steps = [each for each in server.requests[1:] if not each.last.startswith("Summarise")]
+    assert all(each.text.count(body) == 1 for each in steps)
+    assert any("old output" in each.text for each in steps) and "summary of" in steps[-1].text

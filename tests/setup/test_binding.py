@@ -229,10 +229,14 @@ def test_each_terminal_has_its_own_session_unless_the_user_names_one(bound, open
     assert open_terminal(ZSH, SIGIL_SESSION_ID="mine").run("echo $SIGIL_SESSION_ID") == ["mine"]
 
 
-def test_the_sigil_command_completes(bound):
+def test_the_sigil_command_and_slash_commands_complete(bound, home):
+    (home / ".claude/commands").mkdir(parents=True)
+    (home / ".claude/commands/review.md").write_text("Review it.")
     bound.run("autoload -Uz compinit; compinit -u -D")
     bound.type("sigil doc" + TAB)
     bound.wait_for_line("% sigil doctor")
+    bound.type(ctrl("u") + ",, /rev" + TAB + "/us" + TAB)
+    bound.wait_for_line("% ,, /review /usr/")
 
 
 def test_scripts_get_the_five_functions(sigil, execute, server, home):

@@ -16,11 +16,11 @@ _BRIEFING = re.compile(r"<(data|instructions) .*?</\1>\s*", re.DOTALL)
 _SUMMARY = re.compile(r'<data source="summary[^"]*">\n(.*?)\n</data>', re.DOTALL)
 
 
-def aged(messages: Sequence[Json]) -> list[Json]:
+def aged(messages: Sequence[Json], lasting: Sequence[str]) -> list[Json]:
     """Without the long results that the model has seen, or the input piped to earlier turns."""
     result = list(messages)
     for number in _places_of("tool", messages[: max(_places_of("assistant", messages), default=0)]):
-        if len(messages[number]["content"]) > _SHORT_BYTES:
+        if len(content := messages[number]["content"]) > _SHORT_BYTES and content not in lasting:
             result[number] = {**messages[number], "content": _AGED}
     for number in _places_of("user", messages)[:-1]:
         content = _LONG_STDIN.sub("[old piped input left out]", messages[number]["content"])

@@ -23,6 +23,8 @@ class Result:
     failed: bool = False
     exit_status: int | None = None
     job: int | None = None
+    is_lasting: bool = False
+    """It holds instructions, which a compaction must leave as they are."""
 
 
 class Tool(BaseModel):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -20,6 +21,7 @@ from sigil_ledger.records import refuse_if_newer
 
 _OBJECT_ID = re.compile(rb"sha256:[0-9a-f]{64}")
 _DEEPEST = 100
+_CONTAINERS = (dict, list)
 
 
 @dataclass
@@ -88,16 +90,16 @@ class _Reader:
         if not session:
             raise InputError("a session has an empty id")
         trace = self._bundle.traces.setdefault(mask_name(session), Trace())
+        held = {json.loads(each)["id"] for each in trace.objects}
         for key in self._scanner.members(f"session {session!r}"):
             if key == "objects":
-                trace.objects += self._items(key, session, _check_object)
+                trace.objects += self._items(key, session, partial(_check_object, held))
             elif key == "derivations":
                 trace.derivations += self._items(key, session, _check_derivation)
             elif key == "refs":
                 trace.refs |= self._refs(session)
             else:
                 self._scanner.value()
-        held = {json.loads(each)["id"] for each in trace.objects}
         for name, object_id in trace.refs.items():
             if object_id not in held:
                 raise InputError(f"the ref {name!r} names an object that the bundle lacks")
@@ -115,7 +117,7 @@ class _Reader:
         for number in self._scanner.items(section + owner):
             item = self._scanner.value()
             try:
-                _check_depth(item, _DEEPEST)
+                _check_depth(item)
                 check(item)
             except (InputError, ValidationError) as error:
                 raise InputError(f"{section}[{number}]{owner}: {_cause(error)}") from None
@@ -133,12 +135,16 @@ def _check_version(version: object) -> None:
         raise NewerFormatError("the bundle", version, VERSION)
 
 
-def _check_depth(value: object, room: int) -> None:
-    if room < 0:
-        raise InputError(f"it is nested over {_DEEPEST} deep")
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, room - 1)
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(_DEEPEST + 1):
+        inner: list[object] = []
+        for each in level:
+            if isinstance(each, _CONTAINERS):
+                inner += each.values() if isinstance(each, dict) else each
+        if not (level := inner):
+            return
+    raise InputError(f"it is nested over {_DEEPEST} deep")
 
 
 def _check_record(record: Any) -> None:
@@ -147,10 +153,11 @@ def _check_record(record: Any) -> None:
     _check_shape(shapes.RECORD_SHAPES.get(schema, shapes.EventShape), record)
 
 
-def _check_object(found: Any) -> None:
+def _check_object(held: set[str], found: Any) -> None:
     _check_shape(shapes.ObjectShape, found)
     if content_hash(canonical_json(body_of(found))) != found["id"]:
         raise InputError(f"its content does not match its id, {found['id']}, so it was altered")
+    held.add(found["id"])
 
 
 def _check_derivation(derivation: Any) -> None:

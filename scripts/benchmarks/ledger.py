@@ -66,9 +66,11 @@ def _sigil(state: Path, command: str) -> Usage:
 
 
 def _report_reindex(state: Path, records: int) -> None:
-    usage = _sigil(state, "log reindex")
+    rounds = _ROUNDS if records < 100_000 else 3
+    usage = sorted(_sigil(state, "log reindex") for _ in range(rounds))[rounds // 2]
     print(
-        f"reindex of {records:,} records, with process start: {records / usage.seconds:,.0f}/s, "
+        f"reindex of {records:,} records, with process start, median of {rounds}: "
+        f"{records / usage.seconds:,.0f}/s, "
         f"{records / usage.cpu_seconds:,.0f} per CPU second (goal 50,000/s); "
         f"the index takes {(state / 'ledger.sqlite3').stat().st_size / 1e6:.0f} MB"
     )

@@ -25,8 +25,8 @@ _NOT_THERE = (
 )
 _NO_PATTERN = "the earlier pattern was not stored; give it again to remove all that it matches"
 _ELSEWHERE = (
-    "zsh's history file, exported bundles and what a model's server has received are beyond "
-    "Sigil's reach, so replace a secret that was sent"
+    "out of reach: zsh's history file, exported bundles, what a model's server got\n"
+    "so replace a secret that was sent"
 )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from sigil_ledger.errors import InputError
+from sigil_ledger.forgetting.wanted import texts_in
 from sigil_ledger.trace import TraceObject
 from sigil_ledger.trace_graph import Entry, TraceGraph
 from sigil_sh.render.style import BOLD, MUTED
@@ -92,7 +93,7 @@ def _show(
 
 def _around(needle: str, found: TraceObject) -> str:
     """The object's text from just before the match."""
-    for text in (summary_of(found), text_of(found), str(found["data"])):
+    for text in (summary_of(found), text_of(found), *texts_in(found["data"]), str(found["data"])):
         if match := re.search(re.escape(needle), text, re.IGNORECASE):
             start = match.start() - _CONTEXT_CHARACTERS
             return "…" + text[start:] if start > _CONTEXT_CHARACTERS // 2 else text

@@ -10,9 +10,13 @@ _SHORTEST_REAL_KEY = 12
 def api_key(profile: Profile, env: Env) -> str | None:
     if not (name := profile.api_key_env):
         return None
+    if key := key_in(name, env):
+        return key
+    raise ConfigError(f"profile {profile.name!r} needs a key; run `export {name}=...`")
+
+
+def key_in(name: str, env: Env) -> str:
     key = env.get(name, "").strip()
-    if not key:
-        raise ConfigError(f"profile {profile.name!r} needs a key; run `export {name}=...`")
     if not (key.isascii() and key.isprintable()):
         raise ConfigError(f"{name} holds a character that no key has; export it again")
     return key

@@ -96,6 +96,10 @@ def _further_tools(occasion: Occasion) -> Iterator[type[Tool]]:
         from sigil_sh.skills.tool import skill_tools
 
         yield from skill_tools(occasion.workspace)
+    if occasion.config.web.enabled:
+        from sigil_sh.web.tools import web_tools
+
+        yield from web_tools(occasion.workspace.env)
     if occasion.config.mcp_servers or any_running():
         from sigil_sh.mcp.belt import mcp_tools
 

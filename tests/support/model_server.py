@@ -114,6 +114,7 @@ class Request:
     client_port: int
     path: str
     headers: object
+    query: str
     closed: threading.Event = field(default_factory=threading.Event)
     """Set when the client hangs up before the reply has ended."""
 
@@ -190,8 +191,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        path = urlsplit(self.path).path
-        request = Request(body, time.perf_counter(), self.client_address[1], path, self.headers)
+        url, port = urlsplit(self.path), self.client_address[1]
+        request = Request(body, time.perf_counter(), port, url.path, self.headers, url.query)
         try:
             self._send(self.server.owner._reply_to(request))
         except OSError:

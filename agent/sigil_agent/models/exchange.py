@@ -22,6 +22,7 @@ from sigil_agent.models.loose_json import json_object
 from sigil_agent.models.route import Route
 
 _EVENTS, _JSON = "text/event-stream", "application/json"
+_KEY_HEADERS = ("Authorization", "X-Subscription-Token")
 _DOCUMENT_BYTES = 16_000_000
 _ERROR_BODY_BYTES = 16_000
 
@@ -178,8 +179,9 @@ class Exchange:
 
     def _refusal(self, response: httpx.Response, status: str) -> ModelError:
         body = _start_of(response, _ERROR_BODY_BYTES)
-        if key := self._headers.get("Authorization", "").removeprefix("Bearer "):
-            body = body.replace(key, "[masked:api-key]")
+        for name in _KEY_HEADERS:
+            if key := self._headers.get(name, "").removeprefix("Bearer "):
+                body = body.replace(key, "[masked:api-key]")
         summary = f"the server answered with {status}"
         return server_error(summary, body, response.status_code, response.headers)
 

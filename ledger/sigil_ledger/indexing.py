@@ -50,7 +50,7 @@ class BatchWriter:
             (turn_id, prompt_id)
             for turn_id, row in self._batch.turns.items()
             if row[OUTCOME] == "running"
-            for prompt_id in self._batch.prompts_so_far[turn_id]
+            for prompt_id in self._batch.prompts_so_far.get(turn_id, ())
         ]
 
     def _add_effects_to_texts(self) -> dict[str, set[str]]:

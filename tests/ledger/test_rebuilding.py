@@ -211,6 +211,8 @@ def test_unknown_workflows_and_fields_are_kept(ledger, origin):
     turn = {**new_turn(origin, "novel", "new kind", (), False), "extra": {"a": [1]}}
     ledger.journal.append(turn)
     assert ledger.turns(delegated=True, text="new kind") == [turn]
+    ledger.journal.append({**turn, "turn_id": "odd", "outcome": "running"})
+    assert len(ledger.turns()) == 2
 
 
 def test_successes_are_of_one_directory_newest_first_and_once(ledger, origin, record):

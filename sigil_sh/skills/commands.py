@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from sigil_sh.caller import Caller
-from sigil_sh.config.settings import Env, home
+from sigil_sh.config.settings import Env
 from sigil_sh.render.style import MUTED
 from sigil_sh.render.text import one_line, safe
 from sigil_sh.reports.output import Output
@@ -33,7 +33,8 @@ def show_names(caller: Caller) -> int:
 
 
 def show_skills(caller: Caller, *, as_json: bool = False) -> int:
-    entries, output = everything(caller.env, caller.cwd), Output(caller)
+    env, cwd, output = caller.env, caller.cwd, Output(caller)
+    entries = everything(env, cwd)
     winners = by_name(entries)
     in_use = sorted({*winners.values(), *for_model(entries).values()}, key=lambda e: e[:2])
     problems = list(_problems(entries, set(in_use), winners))
@@ -44,14 +45,14 @@ def show_skills(caller: Caller, *, as_json: bool = False) -> int:
         [
             ["/" * _is_callable(entry, winners) + entry.name],
             [entry.shelf.kind, MUTED],
-            [_short(os.path.dirname(entry.shelf.path), entry, caller), MUTED],
+            [entry.shelf.short(os.path.dirname(entry.shelf.path), env, cwd), MUTED],
             [entry.description],
         ]
         for entry in in_use
     )
     lines = table(rows, output.columns, output.paint)
     lines += [""] if lines and problems else []
-    lines += [safe(f"{_short(each.path, each, caller)}: {text}") for each, text in problems]
+    lines += [safe(f"{e.shelf.short(e.path, env, cwd)}: {text}") for e, text in problems]
     output.lines(lines, if_none=_NONE)
     return 0
 
@@ -88,10 +89,3 @@ def _as_json(
 
 def _is_callable(entry: Entry, winners: dict[str, Entry]) -> bool:
     return entry.is_for_user and winners[entry.name] == entry
-
-
-def _short(path: str, entry: Entry, caller: Caller) -> str:
-    if entry.shelf.project:
-        return os.path.relpath(path, os.path.realpath(caller.cwd))
-    own = os.path.join(home(caller.env), "")
-    return "~/" + path.removeprefix(own) if path.startswith(own) else path

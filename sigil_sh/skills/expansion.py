@@ -35,7 +35,7 @@ def expand(typed: str, workspace: Workspace, notice: Callable[[str], None]) -> s
             wording = _wording(entry, call[2] or "", workspace)
         except Fault as fault:
             raise CommandError(f"{entry.path}: {fault}") from None
-        notice(f"/{name} is {entry.path.removeprefix(os.path.realpath(workspace.cwd) + os.sep)}")
+        notice(f"/{name} is {entry.shelf.short(entry.path, workspace.env, workspace.cwd)}")
         return wording
     if not os.path.lexists(f"/{call[1]}"):
         if faulty := next((each for each in entries if each.name == name and each.fault), None):

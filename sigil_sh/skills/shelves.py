@@ -19,6 +19,13 @@ class Shelf(NamedTuple):
     project: str | None
     """None at home, where every link is the user's own."""
 
+    def short(self, path: str, env: Env, cwd: str) -> str:
+        """As the user would type it."""
+        if self.project:
+            return os.path.relpath(path, os.path.realpath(cwd))
+        own = os.path.join(home(env), "")
+        return "~/" + path.removeprefix(own) if path.startswith(own) else path
+
     def reaches(self, real: str) -> bool:
         """Whether a path, with its links resolved, is a place for what this shelf holds."""
         return is_within(real, self.project or os.sep) or f"{self.kind}s" in real.split(os.sep)

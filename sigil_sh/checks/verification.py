@@ -49,13 +49,16 @@ class Verification:
         self.is_owed = True
         self._fault = self._run_all()
         self._checked, self.is_owed = self.changes.mark(), False
-        # A check that cannot start is the user's to mend: the model would install things.
-        mendable = [run for run in self._failures if run.result.exit_status is not None]
-        if not mendable or self._retries >= self.settings.max_retries:
+        if not self.mendable or self._retries >= self.settings.max_retries:
             return ""
         self._retries += 1
         self.view.notice(f"back to the model ({self._retries} of {self.settings.max_retries})")
-        return self._objection(mendable)
+        return self._objection(self.mendable)
+
+    @property
+    def mendable(self) -> list[Run]:
+        """A check that cannot start is the user's to mend: the model would install things."""
+        return [run for run in self._failures if run.result.exit_status is not None]
 
     @property
     def fault(self) -> str | None:

@@ -83,6 +83,7 @@ def _in_editor(desk: Desk, editor: str, steps: list[Step], first: int) -> list[s
         with open(path, "w", encoding="utf-8") as file:
             file.writelines(f"{n}. {safe(step.line)}\n" for n, step in enumerate(steps, first))
             file.write(_GUIDE)
+        caller.on_interrupt(lambda: None)  # Ctrl-C is the editor's to handle.
         with desk.terminal_lent():
             command = ["/bin/sh", "-c", f'{editor} "$1"', "sh", path]
             status = subprocess.call(command, env=caller.env)

@@ -99,12 +99,9 @@ class TaskRun:
                 self._take_account(child, changes)
         if self._refusals and not self._counts_as_done(number):
             raise CommandError(f"step {number} did not get your approval; {_WAYS_ON}")
-        if child.verification and child.verified is False:
-            failure = f"{child.verification.closing_line()}\n{child.verification.evidence()}"
-            report = Report(report.answer, report.failure or failure)
-        elif self._refusals:
+        if self._refusals:
             report = Report(f"The user declined part of this.\n{report.answer}")
-        self._settle(number, step, report, is_idle=not changes.mark())
+        self._settle(number, step, _judged(report, child), is_idle=not changes.mark())
 
     def _take_account(self, child: Delegation, changes: TurnChanges) -> None:
         self._has_acted |= bool(changes.mark())
@@ -162,3 +159,13 @@ class TaskRun:
             "/task goes on" * bool(plan.left and not ending.error),
         ]
         turn.view.notice(" · ".join(filter(None, parts)))
+
+
+def _judged(report: Report, child: Delegation) -> Report:
+    """Raises CommandError where no other plan would help."""
+    checked = child.verification
+    if report.failure or not (checked and checked.fault):
+        return report
+    if not checked.mendable:
+        raise CommandError("the checks need mending first; then /task goes on")
+    return Report(report.answer, f"{checked.closing_line()}\n{checked.evidence()}")

@@ -156,8 +156,11 @@ def test_a_failed_step_leads_to_a_bounded_number_of_new_plans(sigil, server, cha
     assert ran.err.count("step 2 failed: not verified: test failed (exit 1)") == 2
     assert ran.status == 1 and "task.max_replans is 2" in ran.err
     assert chat.states() == ["done", "failed"] and sigil.status()["last_turn"]["verified"] is False
-    server.script(calls("write", path="a", content="good"), "Done.")
-    assert "2 of 2 steps done, verified" in chat("/task", "y").err
+    chat.configure(CHECK.replace("grep", "absent"), "[task]", "max_replans = 9")
+    server.script(calls("write", path="a", content="good"), "Done.", "It is done.")
+    assert "the checks need mending first" in chat("/task", "y").err
+    chat.configure(CHECK)
+    assert "2 of 2 steps done, verified" in chat("/task").err
 
 
 def test_ctrl_c_stops_every_sub_agent_and_another_terminal_goes_on(sigil, server, chat):
@@ -214,8 +217,10 @@ def test_a_plan_is_edited_inline_or_in_an_editor_and_kept_only_when_accepted(sig
 
 
 def test_a_stored_plan_is_masked_and_can_be_forgotten(sigil, server, chat):
+    sigil.cwd /= "caf\udce9"
+    sigil.cwd.mkdir()
     server.script("1. a")
-    chat("/plan tidy up", "e", f"use {TOKEN}", "", "y")
+    chat("/plan tidy \udce9", "e", f"use {TOKEN}", "", "y")
     assert "use [masked:github" in chat("/plan").out and TOKEN.encode() not in sigil.stored_bytes()
     chat("/plan edit", "use swordfish", "", "y")
     assert "1 plan" in sigil("log", "forget", "--grep", "swordfish", "--yes").out

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from sigil_agent.context.budget import tokens_in
 from sigil_agent.context.excerpt import Mask
+from sigil_sh.config.schema import Config
 from sigil_sh.mcp import running
 from sigil_sh.mcp.launch import Launch, launches_of
 from sigil_sh.mcp.link import Link
@@ -26,12 +27,11 @@ _QUICK_SECONDS = 1
 
 
 class _Offer(NamedTuple):
-    remote: RemoteTool
     tool: type[McpTool]
     tokens: int
 
 
-_prepared: WeakKeyDictionary[Link, tuple[list[RemoteTool], list[_Offer]]] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[Link, tuple[object, list[_Offer]]] = WeakKeyDictionary()
 
 
 def mcp_tools(occasion: "Occasion") -> list[type[McpTool]]:
@@ -43,14 +43,8 @@ def mcp_tools(occasion: "Occasion") -> list[type[McpTool]]:
     if not (launches and occasion.takes(has_effects=True, leaves_sandbox=True)):
         return []
     troubles = Troubles(workspace.env, workspace.cwd)
-    by_server = [
-        [
-            offer
-            for offer in _offers(link, workspace.mask)
-            if is_permitted(config, link.launch.name, offer.tool.name, offer.remote)
-        ]
-        for link in _ready_links(launches, troubles, occasion)
-    ]
+    links = _ready_links(launches, troubles, occasion)
+    by_server = [_offers(link, config, workspace.mask) for link in links]
     tools = _fitting(by_server, workspace.budget.window)
     keys = [launch.identity for launch in launches]
     if left_out := sum(map(len, by_server)) - len(tools):
@@ -87,15 +81,18 @@ def _ready_links(
     return [link for link in links if link.is_ready]
 
 
-def _offers(link: Link, mask: Mask) -> list[_Offer]:
+def _offers(link: Link, config: Config, mask: Mask) -> list[_Offer]:
     def prepare(name: str, remote: RemoteTool) -> _Offer:
         offered = offer_of(name, remote, lambda text: mask(link.launch.hiding_key(text)))
-        tool = tool_class(link.launch, remote.name, offered)
-        return _Offer(remote, tool, tokens_in(json.dumps(offered)))
+        return _Offer(tool_class(link.launch, remote.name, offered), tokens_in(json.dumps(offered)))
 
-    tools = link.tools
-    if link not in _prepared or _prepared[link][0] is not tools:
-        _prepared[link] = tools, [prepare(*each) for each in named(link.launch.name, tools).items()]
+    server, tools = link.launch.name, link.tools
+    source = tools, config.tool_allow, config.tool_deny
+    if link not in _prepared or _prepared[link][0] != source:
+        permitted = (
+            each for each in named(server, tools).items() if is_permitted(config, server, *each)
+        )
+        _prepared[link] = source, [prepare(*each) for each in permitted]
     return _prepared[link][1]
 
 

@@ -79,13 +79,18 @@ class McpCommands:
         return exits.FAILED if result.get("isError") else 0
 
     def _tried(self, launches: Sequence[Launch]) -> dict[str, Link]:
-        stop([link for link in map(running.existing, launches) if link and link.is_overdue])
+        stop([link for link in map(running.existing, launches) if link and self._is_stuck(link)])
         links = {launch.name: running.link_to(launch) for launch in launches}
         troubles = Troubles(self._caller.env, self._caller.cwd)
         for link in links.values():
             link.await_start(self._interrupt)
             note_start(link, troubles, self._mask)
         return links
+
+    def _is_stuck(self, link: Link) -> bool:
+        if link.is_ready and not link.calls:
+            return not link.lists_again(link.launch.server.start_seconds, self._interrupt)
+        return link.is_overdue
 
     def _launch_named(self, name: str) -> Launch:
         for launch in self._launches:

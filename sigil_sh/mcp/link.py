@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _LONGEST_FAULT = 200
+_SECONDS_FOR_A_SIGN_OF_LIFE = 2
 
 
 class Link:
@@ -104,14 +105,25 @@ class Link:
         error = ServerError(f"gave no answer in {seconds:g} s") if is_late else call.exception()
         if error is None:
             return call.result()
-        wait_for(answers := in_background(self._session.answers()), None, interrupt)
-        if not answers.result():
+        if not self.lists_again(_SECONDS_FOR_A_SIGN_OF_LIFE, interrupt):
             self._await_exit()
             self._fail(_explained(error))
             stop([self])
         if is_late or isinstance(error, SessionLost):
             raise error
         raise ServerError(self.fault(mask) if self.has_ended else _explained(error))
+
+    def lists_again(self, seconds: float, interrupt: Interrupt) -> bool:
+        """Also the way to tell that it is alive, since newer servers know no ping."""
+        listing = in_background(self._session.tools())
+        try:
+            wait_for(listing, seconds, interrupt)
+        finally:
+            is_late = listing.cancel()
+        if is_late or listing.exception():
+            return False
+        self.tools = listing.result()
+        return True
 
     def hang_up(self) -> Future[None] | Future[int] | None:
         """What to wait for, if the server should now leave by itself."""

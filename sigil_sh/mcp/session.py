@@ -4,7 +4,6 @@ import asyncio
 import gc
 from collections.abc import Callable
 
-import anyio
 from mcp import Client
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp_types import Implementation, ToolListChangedNotification
@@ -18,7 +17,6 @@ from sigil_sh.mcp.transports import over_http, over_pipes
 
 _MOST_TOOLS = 1000
 _MOST_PAGES = 1000
-_SECONDS_FOR_A_SIGN_OF_LIFE = 2
 _SIGIL = Implementation(name="sigil", version=__version__)
 
 # Otherwise a full collection would walk the SDK's modules in the middle of a keystroke.
@@ -46,7 +44,7 @@ class Session:
         async with self._client:
             while True:
                 self._tools_changed.clear()
-                on_tools(await self._tools())
+                on_tools(await self.tools())
                 await self._tools_changed.wait()
 
     async def call(self, tool: str, arguments: Json) -> Json:
@@ -56,16 +54,7 @@ class Session:
             raise SessionLost("has ended the session") from None
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)
 
-    async def answers(self) -> bool:
-        """Newer servers know no ping."""
-        try:
-            with anyio.fail_after(_SECONDS_FOR_A_SIGN_OF_LIFE):
-                await self._client.list_tools()
-        except Exception:
-            return False
-        return True
-
-    async def _tools(self) -> list[RemoteTool]:
+    async def tools(self) -> list[RemoteTool]:
         if self._client.server_capabilities.tools is None:
             return []
         found: dict[str, RemoteTool] = {}

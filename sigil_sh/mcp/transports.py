@@ -16,6 +16,7 @@ from sigil_sh.mcp.messages import MAX_MESSAGE_BYTES, ServerError
 from sigil_sh.mcp.process import ServerProcess
 
 _CONNECT_SECONDS = 10
+_MOST_STRAY_LINES = 10_000
 _TOO_LONG = f"sent a message of more than {MAX_MESSAGE_BYTES:,} bytes"
 
 
@@ -27,11 +28,8 @@ async def over_pipes(process: ServerProcess) -> AsyncIterator[Any]:
 
     async def read() -> None:
         with deliver:
-            while line := await _next_line(lines):
-                with suppress(ValueError):  # Many a server prints a banner.
-                    text = line.decode(errors="replace")
-                    message = jsonrpc_message_adapter.validate_json(text, by_name=False)
-                    await deliver.send(SessionMessage(message))
+            while message := await _next_message(lines):
+                await deliver.send(message)
 
     async def write() -> None:
         async for each in to_send:
@@ -49,11 +47,18 @@ async def over_pipes(process: ServerProcess) -> AsyncIterator[Any]:
             tasks.cancel_scope.cancel()
 
 
-async def _next_line(lines: asyncio.StreamReader) -> bytes:
-    try:
-        return await lines.readline()
-    except ValueError:
-        raise ServerError(_TOO_LONG) from None
+async def _next_message(lines: asyncio.StreamReader) -> SessionMessage | None:
+    """Other lines are skipped, since many a server prints a banner or logs there."""
+    for _ in range(_MOST_STRAY_LINES):
+        try:
+            line = (await lines.readline()).decode(errors="replace")
+        except ValueError:
+            raise ServerError(_TOO_LONG) from None
+        if not line:
+            return None
+        with suppress(ValueError):
+            return SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False))
+    raise ServerError(f"printed {_MOST_STRAY_LINES:,} lines in a row that are not MCP")
 
 
 @asynccontextmanager

@@ -133,7 +133,7 @@ def test_an_older_http_server_that_wants_a_key_and_forgets_its_sessions(sigil, s
         server.script(calls("s__save", path=str(sigil.home / "n"), note={"text": key}))
         sigil.do("go")
         assert server.requests[-1].last == "saved [masked:variable]"
-    assert tool("s__count").startswith("Error: the server failed")
+    assert sigil("mcp", "list").out.startswith("s  failed: ")
 
 
 def test_servers_start_only_for_a_turn_that_may_use_them(sigil, server):
@@ -196,7 +196,7 @@ def test_calls_that_go_wrong(sigil, server, tool):
     assert "more than 32,000,000 bytes" in tool("p__flood", words=7_000_000)
     assert tool("p__crash") == "Error: the server exited with status 1 (out of cheese)"
     tool("p__grow")
-    sigil.wait_until(lambda: "p__grown" in sigil("mcp", "list").out)
+    sigil.wait_until(lambda: sigil.do("go") and "p__grown" in offered(server))
 
     faulty = ["[1]", '{"a": NaN}', '{"a": "\\ud800"}', '{"a":' + "[" * 99 + "]" * 99 + "}"]
     server.script(calls_many(*(call("p__echo", each) for each in faulty)))
@@ -221,13 +221,15 @@ def test_a_dead_or_hung_server_costs_one_line_and_one_wait(sigil, server):
             table("missing", command="no-such-program --stdio"),
             table("away", url=f"http://127.0.0.1:{unheard.getsockname()[1]}/mcp"),
             entry("p", "plain", os.devnull),
+            table("babbling", command="yes"),
         )
-        hung, dead, missing, away = warnings(sigil.do("go"))
+        hung, dead, missing, away, babbling = warnings(sigil.do("go"))
         assert "hung did not start in 0.2 s; `sigil mcp list`" in hung
         assert "dead exited with status 3 (^[[2J [masked:github" in dead
         assert "cannot run no-such-program --stdio" in missing
         assert "goes in args" in missing
         assert "away failed: " in away
+        assert "lines in a row that are not MCP" in babbling
         assert "p__echo" in offered(server)
 
         assert warnings(sigil.do("go")) == []
@@ -238,7 +240,10 @@ def test_a_dead_or_hung_server_costs_one_line_and_one_wait(sigil, server):
 
         listing = sigil("mcp", "list", "--json")
     assert listing.status == 1
-    assert [each["state"] for each in json.loads(listing.out)["servers"]][3:] == ["failed", "ready"]
+    assert [each["state"] for each in json.loads(listing.out)["servers"]][3:5] == [
+        "failed",
+        "ready",
+    ]
     assert TOKEN not in listing.out
     assert len(pids(sigil)) == 2
 

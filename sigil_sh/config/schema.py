@@ -15,6 +15,7 @@ from sigil_sh.config.sections.web import WebSettings
 BUILT_IN_TOOLS = (
     *("read", "ls", "grep", "query_log", "edit", "write", "bash", "job"),
     *("remember", "forget", "skill", "web_fetch", "web_search", "explore"),
+    *("blame", "search_memory"),  # Of `sigil mcp-serve` alone.
 )
 MCP_SEPARATOR = "__"
 

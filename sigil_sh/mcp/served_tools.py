@@ -11,6 +11,8 @@ from sigil_agent.workspace import ToolError, Workspace
 from sigil_sh.caller import Caller
 from sigil_sh.config.keys import profile_keys
 from sigil_sh.config.loading import load_config
+from sigil_sh.memory.prompt import line_for
+from sigil_sh.memory.store import MemoryStore
 from sigil_sh.reports.table import unpainted
 from sigil_sh.reports.turn_list import blame_listing
 from sigil_sh.workflows.equipment import workspace_for
@@ -38,6 +40,22 @@ class Blame(Tool):
         return _listed(lines, workspace, "No turn changed that file.")
 
 
+class SearchMemory(Tool):
+    """Search the user's preferences and the facts remembered about this project, best first."""
+
+    name = "search_memory"
+    query: str = Field(min_length=1, max_length=10_000)
+
+    @property
+    def subject(self) -> str:
+        return self.query
+
+    def call(self, workspace: Workspace) -> Result:
+        with MemoryStore(workspace.env, workspace.cwd).reading() as memories:
+            found = memories.search(self.query, _MOST_ROWS)
+        return _listed(list(map(line_for, found)), workspace, "No memory matches.")
+
+
 def _listed(lines: list[str], workspace: Workspace, if_none: str) -> Result:
     text = excerpt("\n".join(lines), workspace.budget.result_bytes, workspace.mask)
     return Result(text or if_none, "")
@@ -47,7 +65,9 @@ def served_tools(caller: Caller) -> dict[str, type[Tool]]:
     """Raises ConfigError. `blame` shows the log by another way, so it goes with `query_log`."""
     config = load_config(caller.env, caller.cwd)
     tools: list[type[Tool]] = [QueryLog, Blame] if config.permits(QueryLog.name) else []
-    return {tool.name: tool for tool in tools}
+    if config.memory.enabled:
+        tools.append(SearchMemory)
+    return {tool.name: tool for tool in tools if config.permits(tool.name)}
 
 
 def answer(caller: Caller, name: str, arguments: str) -> str:

@@ -14,6 +14,7 @@ import pytest
 from sigil_sh.cli.main import shut_down
 from support.mcp_servers import ANY, entry, on_loopback, sdk_server, table
 from support.model_server import call, calls, calls_many, says
+from support.processes import is_running
 from support.repositories import repository
 
 TOKEN = "ghp_" + "aB3" * 12
@@ -42,11 +43,6 @@ def script(name, source, **settings):
 def pids(sigil):
     path = sigil.home / "pids"
     return list(map(int, path.read_text().split())) if path.exists() else []
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
 
 
 def offered(server):

@@ -11,13 +11,15 @@ from support.model_server import calls
 SECRET = "correct-horse-battery"
 
 
-def test_another_agent_reads_the_ledger(sigil, server):
+def test_another_agent_reads_the_ledger_and_memory(sigil, server):
     from mcp import Client, StdioServerParameters
 
     server.script(calls("write", path="a.txt", content="x"), "done")
     sigil.do(f"write down {SECRET}")
     sigil.ran("make check", status=2)
-    journal = list(sigil.turns())
+    sigil("memory", "add", f"the staging host is called {SECRET}")
+    sigil("memory", "add", "tabs are out")
+    journal = sigil.turns()
     config = sigil.state / "config.toml"
     command = StdioServerParameters(
         command=sys.executable,
@@ -35,19 +37,24 @@ def test_another_agent_reads_the_ledger(sigil, server):
             return "Error: " * found.is_error + found.content[0].text
 
         async with Client(command, cache=None) as client:
-            assert await listed() == ["query_log", "blame"]
+            assert await listed() == ["query_log", "blame", "search_memory"]
             failures = await result("query_log", failed=True)
             assert "make check" in failures
             assert "write down" not in failures
             assert "write down [masked:" in await result("query_log", touched="a.txt")
             assert "write down [masked:" in await result("blame", path="a.txt")
             assert await result("blame", path="b.txt") == "No turn changed that file."
+            recalled = await result("search_memory", query="which hosts?")
+            assert recalled.startswith("[project fact, id 1] the staging host is called [masked:")
+            assert "tabs" not in recalled
             assert "Error: Invalid arguments (path" in await result("blame")
             assert (await result("blame", path="a\0")).startswith("Error: ")
             assert (await result("query_log", since="whenever")).startswith("Error: ")
             assert "Error: There is no tool" in await result("bash", command="touch b")
 
-            config.write_text('tool_deny = ["query_log"]')
+            config.write_text('tool_deny = ["blame", "search_memory"]')
+            assert await listed() == ["query_log"]
+            config.write_text('tool_deny = ["query_log"]\nmemory.enabled = false')
             assert await listed() == []
             assert "Error: There is no tool" in await result("blame", path="a.txt")
             config.write_text("tool_deny = 1")

@@ -1,7 +1,6 @@
 """The wrapper as a process: its directory, and its end."""
 
 import os
-import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -9,12 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.model_server import calls, says
+from support.processes import is_running
 from support.terminal import ENTER, SIGIL, ctrl
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return bool(state.strip()) and not state.strip().startswith(b"Z")
 
 
 def pid_in(sigil, name):

@@ -1,16 +1,11 @@
 """MCP servers through the terminal."""
 
 import json
-import subprocess
 
 from support.mcp_servers import entry, table
 from support.model_server import calls
+from support.processes import is_running
 from support.terminal import ENTER, ctrl
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
 
 
 def test_servers_stay_warm_from_the_first_keys_until_the_terminal_closes(start_sigil, server):

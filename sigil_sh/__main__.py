@@ -1,3 +1,4 @@
+import atexit
 import gc
 import os
 import sys
@@ -15,9 +16,19 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # httpx does without its own command line, for which it would load click, rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
-    status = _run(sys.argv[1:])
-    gc.freeze()  # Spares the collections at exit.
-    sys.exit(status)
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # The first to be registered is the last to run.
+    statuses.append(_run(sys.argv[1:]))
+    sys.exit(*statuses)
+
+
+def _leave(statuses: list[int]) -> None:
+    """Once threads and exit handlers are done, all that is left is to take the modules apart."""
+    for status in statuses:
+        for stream in (sys.stdout, sys.stderr):
+            if stream and not stream.closed:
+                stream.flush()
+        os._exit(status)
 
 
 def _run(arguments: list[str]) -> int:

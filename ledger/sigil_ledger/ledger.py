@@ -10,7 +10,6 @@ from typing import TypeVar, Unpack
 from sigil_ledger import queries
 from sigil_ledger.errors import IndexBusyError
 from sigil_ledger.files import storage_errors
-from sigil_ledger.forgetting.marks import Marks
 from sigil_ledger.index import Index, Progress, unobserved
 from sigil_ledger.journal import SEGMENT_BYTES, Journal
 from sigil_ledger.masking import Masker
@@ -101,6 +100,8 @@ class Ledger:
 
     def update_effect(self, effect: Effect, **details: Unpack[EffectDetails]) -> Effect:
         """Add what was learnt later: a handoff's `resolved_outcome`, a command's `output`."""
+        from sigil_ledger.forgetting.marks import Marks
+
         effect = revised(effect, details)
         # A job may end, or staged work be declined, after its turn was forgotten.
         marks = Marks(self.state_dir)

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
-from sigil_ledger.masking_key import digester
-from sigil_ledger.secret_assignments import assigned_secrets
 from sigil_ledger.secret_names import SHORTEST_VALUE
 from sigil_ledger.secret_shapes import CREDENTIALS, SHORTEST_TOKEN, TOKENS, Found, Shape
 
@@ -65,7 +63,15 @@ class Masker:
 
     @cached_property
     def _digest(self) -> Callable[[str], str]:
+        from sigil_ledger.masking_key import digester
+
         return digester(self._state_dir)
+
+    @cached_property
+    def _assigned_secrets(self) -> _Finder:
+        from sigil_ledger.secret_assignments import assigned_secrets
+
+        return assigned_secrets
 
     def _mask(self, text: str, placeholders: dict[tuple[str, str], str]) -> str:
         def placeholder(kind: str, secret: str) -> str:
@@ -80,7 +86,7 @@ class Masker:
         yield from _shape_finders(TOKENS, text)
         yield from (partial(_occurrences, value) for value in self._values if value in text)
         yield from _shape_finders(CREDENTIALS, text)
-        yield assigned_secrets
+        yield self._assigned_secrets
 
     def _mask_json(self, value: Any, mask: Callable[[str], str]) -> Any:
         if isinstance(value, str):

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from sigil_ledger.forgetting.wanted import LONGEST_TEXT, Pattern
+from sigil_ledger.ledger import Ledger
 from sigil_sh.caller import Caller
+from sigil_sh.chat.approvals import Approvals
 from sigil_sh.local_model.questions import Questions
 from sigil_sh.memory.store import MemoryStore
 from sigil_sh.render.text import safe
@@ -18,6 +20,7 @@ from sigil_sh.setup.error_log import remove_errors
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.forgetting import Forgetting, Plan
+from sigil_sh.workflows.session import Session
 
 _MOST_LISTED = 20
 _NOT_THERE = (
@@ -40,16 +43,21 @@ def forget(
         if not (names or pattern or any(forgetting.unfinished)):
             raise CommandError("say what to forget: turns' ids, --grep or --regex", exits.USAGE)
         plan = forgetting.plan()
+        approvals = Approvals(Session(caller.env, caller.cwd))
+        approval_ids = _approvals_holding(approvals, ledger, plan, pattern)
     store = MemoryStore(caller.env, caller.cwd)
     memory_ids = store.ids_holding(pattern.is_in) if pattern else []
-    if plan.is_empty and not memory_ids:
+    others = {"remembered text": len(memory_ids), "standing approval": len(approval_ids)}
+    if plan.is_empty and not any(others.values()):
         raise CommandError("nothing that is stored matches; a masked secret was never stored")
     if any(forgetting.unfinished):
         output.note("an earlier `sigil log forget` was cut short, and this completes it")
-    caller.stdout.write("".join(line + "\n" for line in _preview(plan, memory_ids, output)))
+    caller.stdout.write("".join(line + "\n" for line in _preview(plan, others, output)))
     if not agreed:
         _confirm(caller)
         plan = _as_confirmed(plan, forgetting.plan())
+    if approval_ids:  # First, as only the turns tell which they are.
+        approvals.remove(approval_ids)
     forgetting.carry_out(plan)
     if memory_ids:
         store.forget(memory_ids)
@@ -62,6 +70,21 @@ def forget(
     for line in (*gaps, _ELSEWHERE):
         output.note(line)
     return 0
+
+
+def _approvals_holding(
+    approvals: Approvals, ledger: Ledger, plan: Plan, pattern: Pattern | None
+) -> set[str]:
+    """One keeps its command word for word."""
+    if not (standing := approvals.all()):
+        return set()
+    effects = (each for turn in plan.turns for each in ledger.turn(turn["turn_id"])["effects"])
+    commands = {each.get("command") for each in effects}
+    return {
+        each["id"]
+        for each in standing
+        if each["subject"] in commands or (pattern and pattern.is_in(each["subject"]))
+    }
 
 
 def _given(caller: Caller, text: str) -> str:
@@ -80,7 +103,7 @@ def _given(caller: Caller, text: str) -> str:
     return piped.decode(errors="surrogateescape").rstrip("\r\n")
 
 
-def _preview(plan: Plan, memory_ids: list[int], output: Output) -> Iterator[str]:
+def _preview(plan: Plan, others: dict[str, int], output: Output) -> Iterator[str]:
     yield from listing(plan.turns[-_MOST_LISTED:], output.columns, output.paint)
     if (unlisted := len(plan.turn_ids) - len(plan.turns[-_MOST_LISTED:])) > 0:
         yield f"and {unlisted:,} more"
@@ -88,7 +111,7 @@ def _preview(plan: Plan, memory_ids: list[int], output: Output) -> Iterator[str]
         "turn": len(plan.turn_ids),
         "trace object": plan.objects,
         "matching snapshot": plan.snapshots,
-        "remembered text": len(memory_ids),
+        **others,
         "plan": len(plan.task_plans),
         "other journal line": plan.stray_lines,
     }

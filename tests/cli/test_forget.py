@@ -10,6 +10,8 @@ import pytest
 from sigil_ledger import segments
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.records import Origin
+from sigil_sh.chat.approvals import Approvals, Scope
+from sigil_sh.workflows.session import Session
 from support.model_server import calls
 
 SECRET = 'zebra"Crossing'
@@ -124,6 +126,16 @@ def test_another_terminals_own_folder_is_cleaned_or_named(sigil, server):
     ran = sigil("log", "forget", sigil.turns()[-1]["turn_id"], "--yes")
     assert "every copy" not in ran.out and "second is not there" in ran.err
     assert holders(sigil) == []
+
+
+@pytest.mark.parametrize("by_pattern", [False, True])
+def test_a_standing_approval_of_the_command_goes(sigil, leaked, by_pattern):
+    approvals = Approvals(Session(sigil.env, "/"))
+    for line in ("make", f"relock {SECRET}" if by_pattern else f"unlock {SECRET}"):
+        approvals.grant(Scope("command", line, "/"))
+    words = ["--grep", SECRET] if by_pattern else [leaked]
+    assert "1 standing approval" in sigil("log", "forget", *words, "--yes").out
+    assert [each["subject"] for each in approvals.all()] == ["make"]
 
 
 def test_a_turns_subagents_go_with_it(sigil):

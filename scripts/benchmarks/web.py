@@ -1,6 +1,7 @@
-"""What `web_fetch` adds to a plain GET on loopback: the guard, Markdown and masking."""
+"""The CPU time that `web_fetch` adds to a plain GET on loopback: guard, Markdown and masking."""
 
 import pydoc
+import resource
 import time
 from types import SimpleNamespace
 
@@ -33,14 +34,19 @@ def _measure(server: ModelServer, page: bytes, media_type: str) -> None:
     )
 
     def ours() -> float:
-        started = time.perf_counter()
+        started = _cpu_seconds()
         read_page(url, 0, settings, workspace)
-        return time.perf_counter() - started
+        return _cpu_seconds() - started
 
     def plain() -> float:
-        started = time.perf_counter()
+        started = _cpu_seconds()
         with httpx.Client(transport=Route.to(url, {}).transport()) as client:
             client.get(url)
-        return time.perf_counter() - started
+        return _cpu_seconds() - started
 
     compare(f"fetch {len(page) // 1000} kB of {media_type}", ours, "httpx, unconverted", plain, 5)
+
+
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime

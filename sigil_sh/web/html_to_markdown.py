@@ -22,19 +22,19 @@ def markdown_of(html: bytes, url: str, charset: str) -> str:
     if base := soup.find("base", href=True):
         url = _absolute(url, base["href"]) or url
     for tag in soup.find_all(True):
-        if not tag.decomposed:
-            _tidy(tag, url)
+        _tidy(tag, url)
     converter = MarkdownConverter(
         heading_style=ATX, bullets="-", escape_asterisks=False, escape_underscores=False
     )
-    text = converter.convert_soup(soup.main or soup).strip()
+    main = soup.main
+    text = converter.convert_soup(main if main and main.get_text(strip=True) else soup).strip()
     return f"Title: {title}\n\n{text}" if title else text
 
 
 def _tidy(tag: Tag, url: str) -> None:
     """Whatever costs tokens and tells nothing goes."""
     if tag.name in _NOT_CONTENT or tag.get("hidden") not in (None, "until-found"):
-        tag.decompose()
+        tag.extract()
     elif tag.name == "img":
         tag.replace_with(str(tag.get("alt", "")))
     elif tag.name == "a":

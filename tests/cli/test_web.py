@@ -157,6 +157,7 @@ def test_html_becomes_markdown_and_text_stays_as_it_is(monkeypatch):
         return pages.text_of(page, Interrupt())
 
     html = """<meta charset=windows-1252><title>Café</title><nav>menu</nav><script>x()</script>
+        <main> </main>
         <h1>Use <a href="#top">it</a></h1><p hidden>unseen<p>See <a href="../d?e=1&amp;f">a_b</a>
         <img src="data:image/png;base64,AAAA" alt=logo><ul><li>one<li>two</ul><pre>a\n  b</pre>"""
     assert text((html + "<div>" * 600 + "deep").encode("cp1252"), "text/html") == (

@@ -135,7 +135,7 @@ class Link:
         try:
             from sigil_sh.mcp.session import Session
 
-            self._session = Session(self.launch, self.process)
+            self._session = Session(self.launch, self.process, self._on_fault)
             _settle(self._greeted, time.monotonic())
             await self._session.run(self._on_tools)
         except Exception as error:
@@ -144,7 +144,7 @@ class Link:
             self._closed.set_result(None)
 
     def _give_up(self, error: Exception) -> None:
-        if not isinstance(_root_of(error), ServerError):
+        if not self.has_ended:
             self._await_exit()
         self._fail(_explained(error))
         stop([self])
@@ -157,6 +157,9 @@ class Link:
     def _on_tools(self, tools: list[RemoteTool]) -> None:
         self.tools = tools
         _settle(self._settled, time.monotonic())
+
+    def _on_fault(self, error: Exception) -> None:
+        _settle(self._failure, _explained(error))
 
     def _on_exit(self, ended: Future[int]) -> None:
         self._fail(f"exited with status {ended.result()}")
@@ -195,14 +198,9 @@ def _settle(future: Future[T], value: T) -> None:
         future.set_result(value)
 
 
-def _root_of(error: BaseException) -> BaseException:
+def _explained(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return error
-
-
-def _explained(error: BaseException) -> str:
-    error = _root_of(error)
     if isinstance(error, ServerError):
         return str(error)
     return f"failed: {str(error) or type(error).__name__}"

@@ -24,9 +24,11 @@ gc.freeze()
 
 
 class Session:
-    def __init__(self, launch: Launch, process: ServerProcess | None) -> None:
+    def __init__(
+        self, launch: Launch, process: ServerProcess | None, on_fault: Callable[[Exception], None]
+    ) -> None:
         if process:
-            transport = over_pipes(process)
+            transport = over_pipes(process, on_fault)
         else:
             assert launch.route
             transport = over_http(launch.route, launch.api_key)

@@ -1,13 +1,14 @@
 """The two ways to a server, as the SDK's client takes them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 import anyio
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
@@ -21,7 +22,10 @@ _TOO_LONG = f"sent a message of more than {MAX_MESSAGE_BYTES:,} bytes"
 
 
 @asynccontextmanager
-async def over_pipes(process: ServerProcess) -> AsyncIterator[Any]:
+async def over_pipes(
+    process: ServerProcess, on_fault: Callable[[Exception], None]
+) -> AsyncIterator[Any]:
+    """`on_fault` hears of one before the pipes close, and the server's exit hides the cause."""
     loop, lines = asyncio.get_running_loop(), asyncio.StreamReader(MAX_MESSAGE_BYTES)
     deliver, received = anyio.create_memory_object_stream[SessionMessage]()
     send, to_send = anyio.create_memory_object_stream[SessionMessage]()
@@ -40,11 +44,16 @@ async def over_pipes(process: ServerProcess) -> AsyncIterator[Any]:
     stdout, _ = await loop.connect_read_pipe(lambda: protocol, process.stdout)
     stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, process.stdin)
     with closing(stdout), closing(stdin), received, send, to_send:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(read)
-            tasks.start_soon(write)
-            yield received, send
-            tasks.cancel_scope.cancel()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(read)
+                tasks.start_soon(write)
+                yield received, send
+                tasks.cancel_scope.cancel()
+        except ExceptionGroup as errors:
+            if fault := errors.split(ConnectionClosedError)[1]:
+                on_fault(fault)
+            raise
 
 
 async def _next_message(lines: asyncio.StreamReader) -> SessionMessage | None:

@@ -218,14 +218,16 @@ def test_a_dead_or_hung_server_costs_one_line_and_one_wait(sigil, server):
             table("away", url=f"http://127.0.0.1:{unheard.getsockname()[1]}/mcp"),
             entry("p", "plain", os.devnull),
             table("babbling", command="yes"),
+            table("mirror", command="cat"),
         )
-        hung, dead, missing, away, babbling = warnings(sigil.do("go"))
+        hung, dead, missing, away, babbling, mirror = warnings(sigil.do("go"))
         assert "hung did not start in 0.2 s; `sigil mcp list`" in hung
         assert "dead exited with status 3 (^[[2J [masked:github" in dead
         assert "cannot run no-such-program --stdio" in missing
         assert "goes in args" in missing
         assert "away failed: " in away
         assert "lines in a row that are not MCP" in babbling
+        assert "mirror failed: " in mirror
         assert "p__echo" in offered(server)
 
         assert warnings(sigil.do("go")) == []

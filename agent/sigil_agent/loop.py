@@ -39,6 +39,8 @@ class Agent:
     """Called before anything is run or written. It prevents that by raising ToolError."""
     review: Callable[[], str] | None = None
     """Called when the model has answered. Whatever it gives goes back, and the turn goes on."""
+    last_chance: str = ""
+    """Asked once before the turn would be aborted, so that its research is not lost."""
     _acted: bool = False
     _repeats: Repeats = field(default_factory=Repeats)
 
@@ -68,7 +70,7 @@ class Agent:
 
     def _steps(self) -> Steps[Outcome]:
         conversation = self.dialogue.conversation
-        for _ in range(self.policy.max_steps):
+        for steps_left in reversed(range(self.policy.max_steps)):
             reply = yield from self._reply()
             calls = conversation.add_reply(reply)
             if not calls and not self._is_sent_back():
@@ -85,7 +87,7 @@ class Agent:
                 if event.result.is_lasting:
                     self.dialogue.keep_last_message()
                 yield event
-            self._repeats.require_progress()
+            self._require_progress(steps_left)
         self.workspace.interrupt.check()
         return "aborted"
 
@@ -93,8 +95,15 @@ class Agent:
         objection = self.review() if self.review else ""
         if objection:
             self.dialogue.conversation.add_follow_up(objection)
-            self._repeats.forget()
+            self._repeats = Repeats()
         return bool(objection)
+
+    def _require_progress(self, steps_left: int) -> None:
+        if self.last_chance and (self._repeats.is_circling or steps_left == 1):
+            self.dialogue.conversation.add_follow_up(self.last_chance)
+            self.last_chance = ""
+        else:
+            self._repeats.require_progress()
 
     def tool_schemas(self) -> list[Json]:
         if self.workspace.jobs.numbered:

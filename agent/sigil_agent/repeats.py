@@ -27,6 +27,10 @@ class Repeats:
     def forget(self, *, but_the_last: bool = False) -> None:
         self._made = self._made[-1:] if but_the_last else []
 
+    @property
+    def is_circling(self) -> bool:
+        return self._refusals >= _MOST_REFUSALS
+
     def require_progress(self) -> None:
-        if self._refusals >= _MOST_REFUSALS:
+        if self.is_circling:
             raise GoingInCircles("the model kept repeating one call")

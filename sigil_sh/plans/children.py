@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from sigil_agent.interrupt import Cancelled
+from sigil_sh.plans.wording import FOR_STUCK_SUB_AGENT
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.delegation import Delegation
 from sigil_sh.workflows.exits import CommandError
@@ -53,7 +54,7 @@ def side_by_side(parent: Delegation, errands: Sequence[Errand], width: int) -> l
     def explore(errand: Errand) -> Report:
         caller = _Overheard(parent, lambda line: news.put((errand.label, line)))
         child = Delegation(caller, "explore", parent=parent)
-        child.shows_answer = False
+        child.shows_answer, child.last_chance = False, FOR_STUCK_SUB_AGENT
         report = run_child(child, errand)
         if not (report.answer or report.failure):
             report = Report("", "the model gave no answer")

@@ -30,6 +30,7 @@ class Planner:
         turn, plan = self._delegation, self._plan
         turn.policy = replace(turn.policy, tools=(*turn.policy.tools, *explore_tools(turn)))
         turn.review, turn.shows_answer = self._review, False
+        turn.last_chance = wording.for_stuck_planner(plan, self._most)
         has_checks = bool(turn.config.verification.checks)
         request = wording.for_planner(plan, self._most, turn.workspace, has_checks=has_checks)
         turn.brief(request, state, "", about=plan.objective)

@@ -13,6 +13,8 @@ _FORM = (
     "Start a step with [read] if it only reads files, or [write] if it changes a file or runs "
     "a command. Name the files in each step. Neighbouring [read] steps run at the same time."
 )
+_ENOUGH = "You have read enough. Call no more tools."
+FOR_STUCK_SUB_AGENT = f"{_ENOUGH} Say briefly what you found."
 _CHECKED = " The user's checks run after each [write] step, and must pass then."
 _REPORT = "Then say briefly what you {did}. If you cannot, start your answer with FAILED: and why."
 
@@ -27,6 +29,10 @@ def for_planner(plan: Plan, most: int, workspace: Workspace, *, has_checks: bool
 
 def for_unusable_plan(fault: str, most: int) -> str:
     return f"That cannot be used: {fault}. {_FORM.format(most=most)}"
+
+
+def for_stuck_planner(plan: Plan, most: int) -> str:
+    return f"{_ENOUGH} Make the plan for: {plan.objective}\n\n{_FORM.format(most=most)}"
 
 
 def for_step(plan: Plan, number: int, step: Step, workspace: Workspace) -> str:

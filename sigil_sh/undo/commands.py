@@ -1,7 +1,9 @@
 """`sigil diff` and `sigil undo`."""
 
 import os
+from contextlib import suppress
 
+from sigil_ledger.errors import NotFoundError
 from sigil_ledger.file_changes import Difference, effects_of
 from sigil_ledger.files import locked, storage_errors
 from sigil_ledger.ledger import Ledger
@@ -76,8 +78,11 @@ def _last_to_change_files(caller: Caller, ledger: Ledger) -> tuple[Turn, Plan]:
 
 def _with_plan(ledger: Ledger, name: str) -> tuple[Turn, Plan]:
     found, snapshots = ledger.turn(name), SnapshotStore(ledger.state_dir)
-    steps = [ledger.turn(child) for child in found["turn"].get("child_turn_ids", ())]
-    plan = plan_of([effect for each in (found, *steps) for effect in each["effects"]])
+    effects = found["effects"]
+    for child in found["turn"].get("child_turn_ids", ()):
+        with suppress(NotFoundError):  # A bundle may hold a task without all of its steps.
+            effects += ledger.turn(child)["effects"]
+    plan = plan_of(effects)
 
     def has_copy(difference: Difference) -> bool:
         return not difference.before.hash or snapshots.holds(difference.before.hash)

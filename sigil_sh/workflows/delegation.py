@@ -103,6 +103,7 @@ class Delegation:
         self.verification: Verification | None = None
         self.is_seen = True
         self.review: Callable[[], str] | None = None
+        self.last_chance = ""
         self.keeps_conversation = parent is None
         self.shows_answer = True
         self.answer = ""
@@ -162,7 +163,14 @@ class Delegation:
         conversation, budget = self.history.conversation, self.workspace.budget
         essentials = [*instructions_for(self.workspace), self.workspace.mask(objective)]
         dialogue = Dialogue(self._link.model(), conversation, budget, self.interrupt, essentials)
-        return Agent(dialogue, self.policy, self.workspace, self._before_effect, self.review)
+        return Agent(
+            dialogue,
+            self.policy,
+            self.workspace,
+            self._before_effect,
+            self.review,
+            self.last_chance,
+        )
 
     @property
     def verified(self) -> bool | None:

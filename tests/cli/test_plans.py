@@ -186,6 +186,16 @@ def test_ctrl_c_stops_every_sub_agent_and_another_terminal_goes_on(sigil, server
     assert "An earlier try" in (told := server.requests[-1].last) and "with paths from" in told
 
 
+def test_a_model_that_goes_in_circles_is_asked_once_for_what_it_has(server, chat):
+    chat.configure("task.max_replans = 0")
+    server.script(*[calls("ls")] * 4, "Hm.", "1. [read] Look")
+    server.default = calls("ls")
+    ran = chat("/task tidy up", "y")
+    asked = [n for n, each in enumerate(server.requests, 1) if "read enough" in each.last]
+    assert asked == [5, 11] and len(server.requests) == 11
+    assert "step 1 failed: stopped: the model kept repeating one call\n" in ran.err
+
+
 def test_a_declined_effect_stops_the_task_unless_the_user_goes_on(server, chat):
     chat.accept("one", "two")
     for answers in ([], ["n", ""]):

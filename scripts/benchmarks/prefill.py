@@ -4,16 +4,16 @@ import os
 import random
 import time
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import httpx
 
 from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, home_with
-from benchmarks.timing import compare, row
+from benchmarks.timing import report, row
 from support.model_server import write_profile
 
 WORDS = ["the", "build", "failed", "test", "file", "line", "error", "while", "reading", "from"]
+ROUNDS = 5
 NEW_TOKENS = 600
 STANDING_TOKENS = 570  # The system prompt, the tools, and the command's heading.
 # One that even a tiny model answers in words; a tool call would show no first token.
@@ -32,17 +32,23 @@ def run(full: bool) -> None:
         with closing(Shell([SIGIL, "sh"], home)) as sigil:
             sigil.time(b"", PROMPT)
             sigil.rest(1.5)
-            ask = partial(_ask, sigil, home)
-            typing_seconds = min(ask(0, prefill=False) for _ in range(3))
-            ours, theirs = (partial(ask, typing_seconds, prefill=on) for on in (True, False))
-            compare(FIGURE, ours, "the same, sent at Enter", theirs, 3)
-            floor = partial(_question_alone, url)
-            compare("The same again", ours, "the question alone", floor, 3)
+            _ask(sigil, home, 0, prefill=False)  # The server reads the system prompt once.
+            context = " ".join(random.choices(WORDS, k=NEW_TOKENS + STANDING_TOKENS))
+            rounds = [
+                (*_with_and_without(sigil, home), _alone(url, context)) for _ in range(ROUNDS)
+            ]
+    report(FIGURE, "the same, sent at Enter", [(ours, theirs) for ours, theirs, _ in rounds])
+    report("The same, beside the floor", "the question alone", [each[::2] for each in rounds])
 
 
-def _question_alone(url: str) -> float:
+def _with_and_without(sigil: Shell, home: Path) -> tuple[float, float]:
+    """Typing lasts as long as the request took just before, since a machine's speed drifts."""
+    without = _ask(sigil, home, 0, prefill=False)
+    return _ask(sigil, home, without, prefill=True), without
+
+
+def _alone(url: str, context: str) -> float:
     """The floor: the server, asked directly, with a context of like length already read."""
-    context = " ".join(random.choices(WORDS, k=NEW_TOKENS + STANDING_TOKENS))
     for text in (context, f"{context}\n\n{QUESTION}"):
         request = {"messages": [{"role": "user", "content": text}], "max_tokens": 1}
         response = httpx.post(url, json=request, timeout=None, trust_env=False).raise_for_status()

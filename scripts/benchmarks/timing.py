@@ -7,7 +7,10 @@ Measure = Callable[[], float]
 
 
 def compare(figure: str, ours: Measure, peer: str, theirs: Measure, runs: int) -> None:
-    samples = [(ours(), theirs()) for _ in range(runs)]
+    report(figure, peer, [(ours(), theirs()) for _ in range(runs)])
+
+
+def report(figure: str, peer: str, samples: list[tuple[float, float]]) -> None:
     sigil, other = (median(side) * 1000 for side in zip(*samples, strict=True))
     row(figure, f"{sigil:8.2f} ms   {other:8.2f} ms {peer:<22} {sigil / other:5.2f}x")
 

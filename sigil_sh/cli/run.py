@@ -6,9 +6,10 @@ import selectors
 import shlex
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sigil_agent.context.excerpt import Excerpt
 from sigil_ledger.errors import LedgerError
@@ -26,7 +27,9 @@ _ROUNDS_AFTER_EXIT = 3
 _PIPE_BYTES = 1 << 20
 # Aliases apply only to text that is parsed after they are made, hence the eval.
 _WITH_DEFINITIONS = (
-    'setopt no_aliases; source $1 &>/dev/null; builtin setopt aliases; builtin eval "\\shift 2; $2"'
+    "setopt no_aliases; source /dev/fd/$1 &>/dev/null; "
+    "() { builtin local fd=$1; exec {fd}<&- } $1; "
+    'builtin setopt aliases; builtin eval "\\shift 2; $2"'
 )
 
 Child = subprocess.Popen[bytes]
@@ -63,8 +66,8 @@ def run_command(caller: Caller, words: list[str]) -> int:
     except LedgerError as error:
         _warn(caller, error)
     out, err = (_Tee(each, capture_bytes(caller.env)) for each in (caller.stdout, caller.stderr))
-    with _program(words, caller.definitions()) as argv:
-        status = _execute(caller, argv, out, err)
+    with _program(words, caller.definitions()) as (argv, descriptors):
+        status = _execute(caller, argv, descriptors, out, err)
     output = out.kept.text(session.masker.mask)
     if err.kept.size:
         output = f"{output.rstrip()}\n[stderr]\n{err.kept.text(session.masker.mask)}".lstrip("\n")
@@ -80,22 +83,33 @@ def run_command(caller: Caller, words: list[str]) -> int:
 
 
 @contextmanager
-def _program(words: list[str], definitions: str) -> Iterator[list[str]]:
+def _program(words: list[str], definitions: str) -> Iterator[tuple[list[str], list[int]]]:
+    """With the descriptors that it needs. Definitions may hold secrets, so they go by pipe."""
     if len(words) > 1 or not definitions:
-        yield words if len(words) > 1 else ["zsh", "-c", "--", *words]
+        yield words if len(words) > 1 else ["zsh", "-c", "--", *words], []
         return
-    import tempfile
+    reader, writer = os.pipe()
+    threading.Thread(target=_pour, args=(definitions, writer), daemon=True).start()
+    try:
+        yield ["zsh", "-f", "-c", _WITH_DEFINITIONS, "zsh", str(reader), *words], [reader]
+    finally:
+        os.close(reader)
 
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(definitions.encode(errors="surrogateescape"))
-        file.flush()
-        yield ["zsh", "-f", "-c", _WITH_DEFINITIONS, "zsh", file.name, *words]
+
+def _pour(text: str, descriptor: int) -> None:
+    with suppress(BrokenPipeError), open(descriptor, "wb") as pipe:
+        pipe.write(text.encode(errors="surrogateescape"))
 
 
-def _execute(caller: Caller, argv: list[str], out: _Tee, err: _Tee) -> int:
+def _execute(caller: Caller, argv: list[str], descriptors: list[int], out: _Tee, err: _Tee) -> int:
     try:
         child = subprocess.Popen(
-            argv, cwd=caller.cwd, env=caller.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            argv,
+            cwd=caller.cwd,
+            env=caller.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=descriptors,
         )
     except OSError as error:
         is_missing = isinstance(error, FileNotFoundError)

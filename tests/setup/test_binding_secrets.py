@@ -23,3 +23,10 @@ def test_plain_zsh_does_not_record_a_forget(bound):
     assert "forgot 1 turn" in "".join(bound.run("sigil log forget -y --grep zebraCrossing"))
     bound.run("+ sigil log forget --grep zebraCrossing")
     assert b"Crossing" not in bound.stored()
+
+
+def test_a_plus_line_gets_its_variables_through_no_file(bound, home):
+    (home / "tmp").mkdir()
+    bound.run("export TMPDIR=~/tmp; TMPPREFIX=~/tmp/zsh; LONG=${(l:200000::x:)}")
+    assert bound.run("+ echo $#LONG ~/tmp/*(DN)")[-1] == "200000"
+    assert bound.run("+ echo /dev/fd/<3->(N-p) none")[-1] == "none"

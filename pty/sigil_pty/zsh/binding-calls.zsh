@@ -9,7 +9,8 @@ _sigil_call() {
   # Ctrl-C leaves this function at once.
   typeset -g _sigil_call_status=130
   if [[ $1 == (step|run) ]]; then
-    _sigil_start_process "$_sigil_mailbox" =(_sigil_describe_shell) "$@"
+    # Through a pipe, since variables may hold secrets.
+    _sigil_start_process "$_sigil_mailbox" <(_sigil_describe_shell) "$@"
   else
     _sigil_start_process "$_sigil_mailbox" /dev/null "$@"
   fi

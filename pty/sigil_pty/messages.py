@@ -47,6 +47,10 @@ class Ended(NamedTuple):
     variables: dict[str, str]
 
 
+class Drawn(NamedTuple):
+    """ZLE has drawn the prompt, and lets it reach the terminal before it goes on."""
+
+
 class Prompt(NamedTuple):
     """The prompt is on screen. `plain` is false when only ZLE can go on from its state.
 
@@ -88,7 +92,17 @@ class Garbled(NamedTuple):
 
 
 Message = (
-    Accepted | Started | CaptureWanted | Moved | Ended | Prompt | Edited | Given | Take | Garbled
+    Accepted
+    | Started
+    | CaptureWanted
+    | Moved
+    | Ended
+    | Drawn
+    | Prompt
+    | Edited
+    | Given
+    | Take
+    | Garbled
 )
 
 
@@ -116,6 +130,8 @@ def _parse(raw: Sequence[bytes]) -> Message:
             return Prompt(*state, word_characters, *raw[6:])
         case ["edited", line, cursor, length, plain, widget, keys]:
             return Edited(line, int(cursor), int(length), plain == "1", widget, keys)
+        case ["drawn"]:
+            return Drawn()
         case ["given"]:
             return Given()
         case ["take"]:
@@ -152,7 +168,7 @@ def stage(line: str, after: str = "", highlights: Sequence[Highlight] = ()) -> R
 def hand_over(
     line: str, cursor: int, after: str, highlights: Sequence[Highlight], changes: Sequence[Change]
 ) -> Reply:
-    """To Take."""
+    """To Take, or ahead of it."""
     steps = (str(field) for change in changes for field in change)
     return (line, str(cursor), after, _regions(highlights), *steps)
 

@@ -76,6 +76,10 @@ class Relay:
     def type(self, keys: bytes) -> None:
         self._keys.send(keys)
 
+    def reply_ahead(self, reply: Reply) -> None:
+        """Spares the Take that is about to come. If zsh misses this, it asks as usual."""
+        self._reply("ahead", reply)
+
     def show(self, output: bytes) -> None:
         try:
             self.terminal.write(output)

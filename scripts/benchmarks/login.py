@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, ZSH, Shell, environment, home_with
 from benchmarks.timing import compare, row
@@ -26,9 +27,13 @@ def run(full: bool) -> None:
                 shell.time(b"", PROMPT)
             ours, theirs = (partial(shell.enter, b"echo") for shell in (bound, plain))
             compare("Binding: Enter on echo to the next prompt", ours, PEER, theirs, 31)
-            for line in (b"?", b"+ echo"):
-                seconds = sorted(bound.enter(line) for _ in range(7))[3]
-                row(f"Binding: {line.decode()} to the next prompt", f"{seconds * 1000:8.2f} ms")
+            for figure, lines in (
+                ("?", [b"?"] * 7),
+                ("+ echo, repeated,", [b"+ echo"] * 7),
+                ("+ echo, a new line,", [b"+ echo %d" % number for number in range(7)]),
+            ):
+                seconds = median(map(bound.enter, lines))
+                row(f"Binding: {figure} to the next prompt", f"{seconds * 1000:8.2f} ms")
             _fold(bound, home, 10_000 if full else 1000)
 
 

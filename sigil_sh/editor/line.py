@@ -121,13 +121,17 @@ class Line:
             return False
         return self._try(edited.widget, edited.keys, Buffer(document=self._buffer.document))
 
-    def prepare_hand_over(self, keys: bytes, columns: int, *, interrupts: bool) -> None:
+    def is_ended_by(self, keys: bytes) -> bool:
         key = self.keymap.first_key(keys) if keys else None
-        if interrupts or (key and key.widget == "accept-line"):
+        return key is not None and key.widget == "accept-line"
+
+    def prepare_hand_over(self, keys: bytes, columns: int, *, interrupts: bool) -> None:
+        if interrupts or self.is_ended_by(keys):
             self._changes = []
             is_current = self._shown.line == self.text
             self._shown = (self._shown if is_current else self.decorate(columns)).bare()
         else:
+            key = self.keymap.first_key(keys) if keys else None
             # Widgets of other plugins must not find a suggestion that they do not expect.
             self._may_suggest &= key is None or key.widget.startswith("autosuggest-")
             self.decorate(columns)

@@ -157,6 +157,8 @@ class LineEditor:
         line.is_at_rest, interrupts = False, self._relay.zsh.would_signal(keys)
         line.prepare_hand_over(keys, self._area.columns, interrupts=interrupts)
         if not interrupts:
+            if line.is_ended_by(keys):
+                self._relay.reply_ahead(line.hand_over())
             self._relay.type(messages.WAKE_KEY + self._for_zle(line, keys))
         elif line.text:
             self._interruption = Interruption(self._relay, keys, self._end_interruption)

@@ -1,9 +1,10 @@
 """How plain zsh is to parse a glyph line.
 
-Stdin holds the command's earlier lines, the line, and the last staged line, each ended by a NUL.
-Arguments: whether this prompt showed the staged line (1 or 0), and comments (on or off).
+Stdin holds, each ended by a NUL: the command's earlier lines, the line, the last staged line,
+whether this prompt showed that (1 or 0), and comments (on or off).
 """
 
+import gc
 import shlex
 import sys
 
@@ -26,15 +27,12 @@ def read_bound_line(line: str, *, staged: bool, comments: bool) -> Reply:
 
 
 def main() -> None:
-    earlier, line, staged_line, _ = to_text(sys.stdin.buffer.read()).split("\0")
-    was_on_screen, comments = sys.argv[1] == "1", sys.argv[2] == "on"
+    earlier, line, staged_line, shown, option, _ = to_text(sys.stdin.buffer.read()).split("\0")
+    was_on_screen, comments = shown == "1", option == "on"
     if earlier:
         reply = read_continuation(earlier, line, comments=comments)
     else:
         staged = is_staged(line, staged_line or None, was_on_screen=was_on_screen)
         reply = read_bound_line(line, staged=staged, comments=comments)
     sys.stdout.buffer.write(b"".join(to_bytes(field) + b"\0" for field in reply))
-
-
-if __name__ == "__main__":
-    main()
+    gc.freeze()  # Spares the collections at exit.

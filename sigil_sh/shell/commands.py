@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from sigil_pty.capture import Capture
 from sigil_pty.messages import Ended, Started
+from sigil_pty.relay import Relay
 from sigil_sh.line_syntax import extends, first_glyph
 
 if TYPE_CHECKING:
@@ -123,13 +124,14 @@ def _without_plus(line: str) -> str:
 class CommandLog:
     """One thread records, so that commands reach the ledger in the order in which they ran."""
 
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, relay: Relay, warn: Callable[[str], None]) -> None:
         self.running: Command | None = None
         self.previous: Command | None = None
         self.last_staged_line: str | None = None
+        self._relay = relay
         self._warn = warn
         self._failing = False
-        self._is_awaited = threading.Event()
+        self._has_work = threading.Event()
         self._jobs: Queue[Callable[[], object]] = Queue()
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -153,8 +155,7 @@ class CommandLog:
             go_on()
 
         command.is_watched = True
-        self._jobs.put(look)
-        self._is_awaited.set()
+        self._do_now(look)
         return True
 
     def end(self, ended: Ended, go_on: Callable[[bool], None]) -> bool:
@@ -170,20 +171,24 @@ class CommandLog:
             return False
         is_awaited = command.wants_capture or command.is_watched
         if is_awaited:
-            self._jobs.put(lambda: go_on(self._try_to_record(command)))
-            self._is_awaited.set()
+            self._do_now(lambda: go_on(self._try_to_record(command)))
         else:
-            self._jobs.put(lambda: self._try_to_record(command))
+            self.do_later(lambda: self._try_to_record(command))
         return is_awaited
 
-    def do_later(self, job: Callable[[], None]) -> None:
+    def do_later(self, job: Callable[[], object]) -> None:
+        """From the main thread. The other sleeps on, so that it takes nothing from the prompt."""
         self._jobs.put(job)
+        self._relay.call_later(_SECONDS_FOR_THE_PROMPT_TO_COME_FIRST, self._has_work.set)
+
+    def _do_now(self, job: Callable[[], object]) -> None:
+        self._jobs.put(job)
+        self._has_work.set()
 
     def catch_up(self) -> None:
         if self._jobs.unfinished_tasks:
             done = threading.Event()
-            self._jobs.put(done.set)
-            self._is_awaited.set()
+            self._do_now(done.set)
             done.wait(_LONGEST_WAIT_FOR_DISK)
 
     def _try_to_record(self, command: Command) -> bool:
@@ -198,13 +203,11 @@ class CommandLog:
         return resume
 
     def _work(self) -> None:
-        while True:
-            job = self._jobs.get()
-            self._is_awaited.wait(_SECONDS_FOR_THE_PROMPT_TO_COME_FIRST)
-            try:
-                job()
-            except Exception as error:
-                self._warn(f"a background job failed: {error!r}")
-            self._jobs.task_done()
-            if self._jobs.empty():
-                self._is_awaited.clear()
+        while self._has_work.wait():
+            self._has_work.clear()
+            while not self._jobs.empty():
+                try:
+                    self._jobs.get()()
+                except Exception as error:
+                    self._warn(f"a background job failed: {error!r}")
+                self._jobs.task_done()

@@ -44,7 +44,7 @@ class Session:
         self._thread_errors: set[str] = set()
         self._history = History()
         self._marks = Marks()
-        self._commands = CommandLog(self._warnings.append)
+        self._commands = CommandLog(relay, self._warnings.append)
         self._prompts = PromptKeeper(self._commands.do_later)
         self._typeahead = Typeahead(relay, lambda: self._calls.have_the_screen())
         self._calls: GlyphCalls = GlyphCalls(
@@ -135,7 +135,7 @@ class Session:
     def on_message(self, message: Message, reply: Callable[[Reply], None]) -> None:
         match message:
             case Accepted():
-                reply(self._on_accepted(message))
+                self._on_accepted(message, reply)
             case Started():
                 self._on_started(message, reply)
             case CaptureWanted():
@@ -161,32 +161,40 @@ class Session:
         with contextlib.suppress(OSError):
             os.chdir(cwd)
 
-    def _on_accepted(self, accepted: Accepted) -> Reply:
+    def _on_accepted(self, accepted: Accepted, reply: Callable[[Reply], None]) -> None:
+        """This and the next two reply early. What zsh prints then is read only after they end."""
         self._leave_prompt()
         traits = self._prompt.traits if self._prompt else frozenset()
         line, staged_line = accepted.earlier_lines + accepted.line, self._commands.last_staged_line
         staged = is_staged(line, staged_line, was_on_screen=self._showing_staged)
         staged &= not accepted.continuation
-        private = "history-rules" in traits
-        self._commands.running = Command(line, self._ended.cwd, staged=staged, private=private)
         comments = "comments" in traits
         if accepted.continuation:
-            return read_continuation(accepted.earlier_lines, accepted.line, comments=comments)
-        return read_line(accepted.history_expanded, comments=comments, staged=staged)
+            reply(read_continuation(accepted.earlier_lines, accepted.line, comments=comments))
+        else:
+            reply(read_line(accepted.history_expanded, comments=comments, staged=staged))
+        private = "history-rules" in traits
+        self._commands.running = Command(line, self._ended.cwd, staged=staged, private=private)
 
     def _on_started(self, started: Started, reply: Callable[[Reply], None]) -> None:
         self._leave_prompt()
         self._commands.start(started, self._ended.cwd)
-        self._relay.show(self._marks.command_started())
 
         def go_on() -> None:
             self._relay.call_soon(lambda: reply(messages.NOTHING))
 
         if not self._commands.look_before(self._ended.variables, go_on):
             reply(messages.NOTHING)
+        self._relay.show(self._marks.command_started())
 
     def _on_ended(self, ended: Ended, reply: Callable[[Reply], None]) -> None:
         self._leave_prompt()
+
+        def go_on(resume: bool) -> None:
+            self._relay.call_soon(lambda: reply(messages.RESUME if resume else messages.NOTHING))
+
+        if not self._commands.end(ended, go_on):
+            reply(messages.NOTHING)
         self._relay.zsh.watch_input(ended.tty)
         self._ended = ended
         self._prompts.expect()
@@ -197,12 +205,6 @@ class Session:
             warning = one_line(self._warnings.pop(0), _LONGEST_WARNING)
             log_error(ended.variables, warning)
             self._relay.show(f"sigil: {warning}\r\n".encode())
-
-        def go_on(resume: bool) -> None:
-            self._relay.call_soon(lambda: reply(messages.RESUME if resume else messages.NOTHING))
-
-        if not self._commands.end(ended, go_on):
-            reply(messages.NOTHING)
         self._follow(ended.cwd)
 
     def _on_prompt(self, prompt: Prompt) -> Reply:

@@ -271,3 +271,9 @@ def test_with_its_python_gone_prose_does_not_run(sigil, home, open_terminal, che
     assert checks()["binding"]["status"] == "fail"
     shell.run(f"path+=({os.path.dirname(SIGIL)}); sigil install")
     assert checks()["binding"]["status"] == "ok"
+
+
+def test_a_repeated_line_is_read_as_it_was_the_first_time(bound):
+    for _ in range(2):
+        assert bound.run("+ echo ']$(echo a)[' $(( ++n ))") == ["]$(echo a)[ 1"]
+        assert bound.run("+ echo other") == ["other"]

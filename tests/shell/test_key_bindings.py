@@ -152,3 +152,19 @@ def test_shared_history(start_sigil):
     second.wait_for("% echo from the first")
     second.type(ctrl("u") + UP)
     second.wait_for_line("% echo from the first")
+
+
+def test_enter_leaves_the_redraw_hook_as_it_was(start_twins):
+    twins = start_twins(
+        BASE
+        + """zle-line-pre-redraw() { BUFFER=${BUFFER/x/y} }
+        zle-line-finish() { [[ $BUFFER != ': hook' ]] || zle -N zle-line-pre-redraw }
+        zle -N zle-line-finish"""
+    )
+    for line in (": one", ": two"):
+        twins.run(line)
+    assert twins.sigil.run("echo $_sigil_wrappers")[-1] == "3"
+    twins.run("clear")
+    twins.run(": hook")
+    twins.press(*"axb")
+    twins.wait_for_line("% ayb")

@@ -3,12 +3,13 @@
 # A glyph's process leaves $_sigil_mailbox.staged, .moved or .resume.
 typeset -g _sigil_mailbox _sigil_typed _sigil_early_keys _sigil_call_status _sigil_staged_line
 typeset -gi _sigil_showing_staged _sigil_records_itself _sigil_lines_ended
+typeset -gA _sigil_readings
 _sigil_handlers=(zle-line-init _sigil_line_init zle-line-finish _sigil_line_finish)
 
 # These have work to do only under the wrapper.
-_sigil_connect _sigil_tell _sigil_prepare_for_exec _sigil_call_off_restart _sigil_idle_plugins() { }
+_sigil_connect _sigil_tell _sigil_await_reply _sigil_prepare_for_exec _sigil_idle_plugins() { }
 
-_sigil_ask() {
+_sigil_pose() {
   _sigil_reply=()
   case $1 in
     (accepted) _sigil_on_accepted "${(@)@[2,-1]}" ;;
@@ -25,9 +26,8 @@ _sigil_on_accepted() {
   local glyph='(|*[|;&({`]|*'$'\n'')[[:space:]]#(,(#c1,3)|[+?])(|[[:space:];&|)]*)'
   (( _sigil_glyphs )) && [[ -n ${(M)4:#${~glyph}} ]] || return 0
   local reading
-  if reading=$(builtin print -rN -- "$2" "$4" "$_sigil_staged_line" |
-    builtin command $_sigil_python -P -m sigil_sh.setup.bound_reading \
-      $_sigil_showing_staged $options[interactive_comments] 2>/dev/null)
+  if _sigil_find_reading "$2" "$4" "$_sigil_staged_line" $_sigil_showing_staged \
+    $options[interactive_comments]
   then
     if [[ -n $reading ]]; then _sigil_reply=("${(@)${(@0)reading}[1,-2]}"); fi
     if [[ $_sigil_reply[4,-1] == *_sigil_run* ]]; then
@@ -37,6 +37,17 @@ _sigil_on_accepted() {
     # As shell syntax, prose could overwrite files.
     _sigil_reply=("_sigil_cannot_read ${(qq)4}" '' '')
   fi
+}
+
+# Sets the caller's $reading. It takes a start of Python, and depends on the arguments alone.
+_sigil_find_reading() {
+  local key=${(pj:\0:)@}$'\0'
+  reading=$_sigil_readings[$key]
+  [[ -z $reading ]] || return 0
+  reading=$(builtin print -rn -- $key | builtin command $_sigil_python -P -c \
+    'from sigil_sh.setup.bound_reading import main; main()' 2>/dev/null) || return
+  (( $#_sigil_readings < 100 )) || _sigil_readings=()
+  _sigil_readings[$key]=$reading
 }
 
 _sigil_cannot_read() {
@@ -65,8 +76,7 @@ _sigil_follow_move() {
 }
 
 _sigil_line_init() {
-  builtin unsetopt local_options
-  _sigil_restore_parser
+  (( ! _sigil_parser_is_changed )) || _sigil_restore_parser
   [[ $CONTEXT != start ]] || _sigil_prompt_shown
 }
 

@@ -9,9 +9,10 @@ typeset -gi _sigil_undo_point=-1
 typeset -g _sigil_message
 
 _sigil_line_init() {
-  builtin unsetopt local_options
-  _sigil_restore_parser
+  (( ! _sigil_parser_is_changed )) || _sigil_restore_parser
   [[ $CONTEXT == start || $CONTEXT == cont ]] || return 0
+  # On a busy processor the prompt would otherwise wait behind all that follows here.
+  _sigil_pose drawn && { local -a _sigil_reply; _sigil_await_reply }
   # Tab then lists the matches as soon as there are several.
   _sigil_set_options no_list_ambiguous
   _sigil_prompt_shown
@@ -83,8 +84,7 @@ _sigil_obey() {
       ;&
     (show)
       if [[ -n ${${:-x$BUFFER}:#x$_sigil_reply[2]} ]]; then RBUFFER= LBUFFER=$_sigil_reply[2]; fi
-      _sigil_show_after $_sigil_reply[3]
-      _sigil_highlight $_sigil_reply[4]
+      _sigil_decorate
       ;;
     (give)
       builtin zle .split-undo
@@ -98,46 +98,54 @@ _sigil_obey() {
   return 0
 }
 
-_sigil_show_after() {
+# With what follows the line in $_sigil_reply[3], and the colours in $_sigil_reply[4].
+_sigil_decorate() {
   if (( ! $#_ZSH_AUTOSUGGEST_BIND_COUNTS )); then
-    POSTDISPLAY=$1
-  elif [[ $1 != "$_sigil_message" ]]; then
+    POSTDISPLAY=$_sigil_reply[3]
+  elif [[ $_sigil_reply[3] != "$_sigil_message" ]]; then
     # The plugin would take a hint there for its own suggestion, and let End accept it.
-    _sigil_message=$1
+    _sigil_message=$_sigil_reply[3]
     builtin setopt always_last_prompt
-    builtin zle -M "${1#$'\n'}"
+    builtin zle -M "${_sigil_message#$'\n'}"
   fi
-}
-
-_sigil_highlight() {
   if [[ $ZSH_VERSION == 5.<-8>* ]]; then
-    region_highlight=(${(f)1})
+    region_highlight=(${(f)_sigil_reply[4]})
   else
-    region_highlight=(${region_highlight:#*memo=sigil} ${^${(f)1}}' memo=sigil')
+    region_highlight=(${region_highlight:#*memo=sigil} ${^${(f)_sigil_reply[4]}}' memo=sigil')
   fi
 }
 
 _sigil_take_line() {
   builtin emulate -L zsh -o local_loops
-  _sigil_load_line
-}
-
-_sigil_load_line() {
-  local -a _sigil_reply
-  _sigil_ask take && (( $#_sigil_reply )) || return 0
+  local ahead _sigil_reply=()
+  builtin sysread -t 0 -i $_sigil_in ahead
+  if [[ -n ${(M)ahead:#${_sigil_start}ahead$_sigil_next*$_sigil_end} ]]; then
+    _sigil_reply=("${(@)${(@ps:$_sigil_next:)${ahead%$_sigil_end}}[2,-1]}")
+    # Enter is the next key, so our hook would find no work in the two redraws to come.
+    (( _sigil_user_watches_keys )) || [[ $widgets[accept-line] != builtin ||
+      $widgets[zle-line-pre-redraw] != user:_sigil_wrapper_* ]] || {
+      _sigil_resting_wrapper=${widgets[zle-line-pre-redraw]#user:}
+      builtin zle -D zle-line-pre-redraw
+    }
+  else
+    _sigil_ask take && (( $#_sigil_reply )) || return 0
+  fi
   # Going back to where the line was given away keeps the empty buffer out of the undo list.
   (( _sigil_undo_point < 0 )) || builtin zle .undo $_sigil_undo_point
   _sigil_undo_point=-1
+  (( $#_sigil_reply < 5 )) || _sigil_replay_changes "${(@)_sigil_reply[5,-1]}"
   # Assigning BUFFER itself leaves it no spare room, which trips up magic-space.
+  RBUFFER= LBUFFER=$_sigil_reply[1] CURSOR=$_sigil_reply[2]
+  _sigil_decorate
+}
+
+_sigil_replay_changes() {
   local from to text
-  for from to text in "${(@)_sigil_reply[5,-1]}"; do
+  for from to text in "$@"; do
     CURSOR=$to
     LBUFFER=$LBUFFER[1,from]$text
     builtin zle .split-undo
   done
-  RBUFFER= LBUFFER=$_sigil_reply[1] CURSOR=$_sigil_reply[2]
-  _sigil_show_after $_sigil_reply[3]
-  _sigil_highlight $_sigil_reply[4]
 }
 
 # As a call, so that the context is gathered and masked just as it will be for the question.

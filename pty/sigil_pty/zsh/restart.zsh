@@ -38,7 +38,6 @@ _sigil_restart() {
 }
 
 _sigil_call_off_restart() {
-  (( $#_sigil_restart_names )) || return 0
   builtin unfunction -- $_sigil_restart_names 2>/dev/null
   _sigil_restart_names=()
 }

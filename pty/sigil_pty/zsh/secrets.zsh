@@ -10,7 +10,7 @@ _sigil_list_secrets() {
   # Matching every name costs ten times as much as seeing that none is new.
   if [[ $_sigil_name != "$_sigil_all_names" ]]; then
     _sigil_all_names=$_sigil_name
-    _sigil_secret_names=(${(M)${${(s: :)_sigil_name}:#(_sigil_*|_SIGIL_*|PWD|OLDPWD)}:#*(PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|[Pp]ass|[Pp]wd|[Ss]ecret|[Tt]oken|[Kk]ey|[Cc]redential|[Aa]uth)*})
+    _sigil_secret_names=(${(M)${${(s: :)_sigil_name}:#(_sigil_*|_SIGIL_*|PWD|OLDPWD|KEYTIMEOUT|KEYBOARD_HACK|keymaps)}:#*(PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|[Pp]ass|[Pp]wd|[Ss]ecret|[Tt]oken|[Kk]ey|[Cc]redential|[Aa]uth)*})
   fi
   for _sigil_name in $_sigil_secret_names; do
     if [[ $parameters[$_sigil_name] == scalar* ]]; then

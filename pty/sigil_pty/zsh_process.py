@@ -70,6 +70,10 @@ class ZshProcess:
     def has_unread_keys(self) -> bool:
         return self._slave is None or bool(select.select([self._slave], [], [], 0)[0])
 
+    def deliver_keys(self) -> None:
+        """Linux acts on keys a moment after they are written, or when the other end is polled."""
+        self.has_unread_keys()
+
     def take_unread_keys(self) -> bytes:
         """Only while zsh waits in a ZLE hook. Undoes the swap of CR and NL, as ZLE does."""
         keys = b""

@@ -21,6 +21,8 @@ class Typeahead:
         if any(self._relay.zsh.would_signal(keys, key) for key in (termios.VINTR, termios.VQUIT)):
             self._during_answer = b""
             self._relay.type(keys)
+            # A signal that came after the call has been hung up on would strike whatever runs next.
+            self._relay.zsh.deliver_keys()
             return True
         if keys in _FLOW_CONTROL_KEYS:
             self._relay.type(keys)

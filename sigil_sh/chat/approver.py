@@ -65,7 +65,7 @@ class InlineApprover:
 
     def _show(self, delegation: Delegation, action: Action) -> None:
         if isinstance(action, FileChange):
-            delegation.show_change(action)
+            delegation.narration.show_change(action)
             return
         delegation.view.close()
         stderr = self._desk.caller.stderr

@@ -54,7 +54,7 @@ def side_by_side(parent: Delegation, errands: Sequence[Errand], width: int) -> l
     def explore(errand: Errand) -> Report:
         caller = _Overheard(parent, lambda line: news.put((errand.label, line)))
         child = Delegation(caller, "explore", parent=parent)
-        child.shows_answer, child.last_chance = False, FOR_STUCK_SUB_AGENT
+        child.narration.shows_answer, child.last_chance = False, FOR_STUCK_SUB_AGENT
         report = run_child(child, errand)
         if not (report.answer or report.failure):
             report = Report("", "the model gave no answer")

@@ -29,7 +29,7 @@ class Planner:
         """Raises Cancelled or CommandError."""
         turn, plan = self._delegation, self._plan
         turn.policy = replace(turn.policy, tools=(*turn.policy.tools, *explore_tools(turn)))
-        turn.review, turn.shows_answer = self._review, False
+        turn.review, turn.narration.shows_answer = self._review, False
         turn.last_chance = wording.for_stuck_planner(plan, self._most)
         has_checks = bool(turn.config.verification.checks)
         request = wording.for_planner(plan, self._most, turn.workspace, has_checks=has_checks)

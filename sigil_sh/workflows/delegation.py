@@ -1,6 +1,5 @@
 """One turn of the agent for a caller: shown as it happens, recorded, and kept for the next."""
 
-import os
 import shlex
 import threading
 import time
@@ -9,17 +8,13 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from sigil_agent.actions import Action, FileChange, Operation
+from sigil_agent.actions import Action, Operation
 from sigil_agent.context.budget import Budget
 from sigil_agent.dialogue import Dialogue
 from sigil_agent.events import (
-    CommandStarting,
-    Compacted,
-    Compacting,
     Event,
     Requesting,
     Staged,
-    ToolFinished,
     TurnEnded,
 )
 from sigil_agent.interrupt import Interrupt
@@ -27,11 +22,6 @@ from sigil_agent.jobs import Job, stop
 from sigil_agent.loop import Agent, Steps
 from sigil_agent.models.base import (
     ModelError,
-    ReasoningDelta,
-    Reply,
-    Retrying,
-    Sent,
-    TextDelta,
     ToolCall,
 )
 from sigil_agent.models.dialect import Kind
@@ -48,6 +38,7 @@ from sigil_sh.workflows.equipment import workspace_for
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.history import History
 from sigil_sh.workflows.model_link import ModelLink
+from sigil_sh.workflows.narration import Narration
 from sigil_sh.workflows.recorder import Recorder
 from sigil_sh.workflows.session import Handoff, Session, State, Task, handoff_of
 from sigil_sh.workflows.toolbelt import configuration, policy_for
@@ -86,6 +77,7 @@ class Delegation:
         self.caller = caller
         self.session = Session(caller.env, caller.cwd, profile_keys(caller.env))
         self.view = TurnView(caller)
+        self.narration = Narration(self.view, caller.cwd)
         self.interrupt: Interrupt = parent.interrupt if parent else Interrupt()
         budget = Budget(parent.workspace.budget.window if parent else 0)
         self.workspace: Workspace = workspace_for(caller, self.session, self.interrupt, budget)
@@ -105,16 +97,11 @@ class Delegation:
         self.review: Callable[[], str] | None = None
         self.last_chance = ""
         self.keeps_conversation = parent is None
-        self.shows_answer = True
-        self.answer = ""
         self.is_chat = approver is not None
         self._workflow = workflow
         self._approver = approver
-        self._is_compacting = False
-        self._retry_reason = ""
         self._ending = TurnEnded("cancelled")  # Stands if the reader of the answer goes away.
         self._handoff: Handoff | None = None
-        self._has_replied = False
         self._wording = ""
         if not parent:
             caller.on_interrupt(self.interrupt.fire)
@@ -173,6 +160,10 @@ class Delegation:
         )
 
     @property
+    def answer(self) -> str:
+        return self.narration.reply.text.strip() if self.narration.reply else ""
+
+    @property
     def verified(self) -> bool | None:
         """None where no check applied."""
         fault = self.verification.fault if self.verification else None
@@ -182,7 +173,7 @@ class Delegation:
         approval = ""
         if self.policy.gate is Gate.ASKS:
             assert self._approver
-            self._explain(action)
+            self.narration.explain(action)
             approval, refusal = self._approver(self, call, action)
             if refusal:
                 self.recorder.refusal(call, action, approval)
@@ -238,64 +229,20 @@ class Delegation:
         return self._conclude()
 
     def _take(self, event: Event) -> None:
+        self.narration.show(event)
         match event:
             case Requesting():
-                self.view.waiting()
                 self._let_prefill_finish()
-            case Sent():
-                self.view.sent()
-            case ReasoningDelta(text):
-                self.view.reasoning(text)
-            case TextDelta(text) if self.shows_answer:
-                self.view.answer(text)
-            case Reply() if not self._is_compacting:
-                self._take_reply(event)
-            case Retrying(reason) if reason != self._retry_reason:
-                self._retry_reason = reason
-                self.view.notice(f"{reason}; trying again")
-                self.view.waiting()
-            case Compacting():
-                self._is_compacting = True
-            case Compacted(before, after):
-                self._is_compacting = False
-                if after < before:
-                    self.view.notice(f"compacted the conversation: {before:,} to {after:,} tokens")
-            case CommandStarting(call, line):
-                self.view.tool(call.name, line)
-            case ToolFinished(call, subject, result) if result.summary != "exit 0":
-                self.view.tool(call.name, subject, result.summary, failed=result.failed)
             case Staged():
-                self._take_staged(event)
+                self._handoff = self.recorder.stage(event)
             case TurnEnded():
                 self._ending = event
-
-    def _take_reply(self, reply: Reply) -> None:
-        self._has_replied, self.answer = True, reply.text.strip()
-        if reply.cut_off and not reply.calls:
-            self.view.notice("the answer was cut off by the model's token limit")
-        elif not (reply.calls or reply.text.strip()):
-            self.view.notice("the model gave no answer")
-
-    def show_change(self, change: FileChange) -> None:
-        path = change.path.removeprefix(os.path.realpath(self.caller.cwd) + os.sep)
-        before = None if change.before is None else change.before.decode(errors="surrogateescape")
-        self.view.diff(path, before, change.after.decode(errors="surrogateescape"))
-
-    def _explain(self, action: Action) -> None:
-        if isinstance(action, Operation) and action.about:
-            self.view.notice(action.about)
-
-    def _take_staged(self, staged: Staged) -> None:
-        if isinstance(staged.action, FileChange):
-            self.show_change(staged.action)
-        self._explain(staged.action)
-        self._handoff = self.recorder.stage(staged)
 
     def _keep(self, objective: str, resumed: bool) -> None:
         if not self.keeps_conversation:
             return
         # A question that never reached the model would only clutter the next one.
-        if resumed or self._has_replied or self._ending.outcome != "failed":
+        if resumed or self.narration.reply or self._ending.outcome != "failed":
             with self.recorder.tolerating():
                 self.history.save()
         if self._workflow not in _RESUMABLE or self._ending.outcome in ("answered", "executed"):

@@ -1,7 +1,7 @@
 """One turn: ask the model, carry out its calls, and repeat until it answers or stages something."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sigil_agent.actions import Action, Command, Operation
@@ -40,7 +40,7 @@ class Agent:
     review: Callable[[], str] | None = None
     """Called when the model has answered. Whatever it gives goes back, and the turn goes on."""
     last_chance: str = ""
-    """Asked once before the turn would be aborted, so that its research is not lost."""
+    """Asked once, with no tools, before the turn would be aborted and its research lost."""
     _acted: bool = False
     _repeats: Repeats = field(default_factory=Repeats)
 
@@ -101,7 +101,7 @@ class Agent:
     def _require_progress(self, steps_left: int) -> None:
         if self.last_chance and (self._repeats.is_circling or steps_left == 1):
             self.dialogue.conversation.add_follow_up(self.last_chance)
-            self.last_chance = ""
+            self.last_chance, self.policy = "", replace(self.policy, tools=())
         else:
             self._repeats.require_progress()
 

@@ -5,12 +5,19 @@ import os
 import re
 import stat
 import time
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from sigil_ledger.encoding import content_hash
-from sigil_ledger.errors import DamagedError, InputError, NewerFormatError, NotFoundError
+from sigil_ledger.errors import (
+    DamagedError,
+    InputError,
+    LedgerError,
+    NewerFormatError,
+    NotFoundError,
+)
 from sigil_ledger.files import names_in, open_private, remove_if_present, storage_errors
 from sigil_ledger.records import new_id, resolve_path
 
@@ -20,6 +27,8 @@ MAX_AGE_DAYS = 30
 _HASH = "sha256:[0-9a-f]{64}"
 _CHUNK_BYTES = 1 << 20
 _BLOCK_BYTES = 4096
+_KEPT = ".kept"
+_CHECKSUM = slice(-4, None)
 _SECONDS_BETWEEN_PRUNINGS = 3600
 _BYTES_BETWEEN_PRUNINGS = 20_000_000
 
@@ -66,6 +75,18 @@ class SnapshotStore:
         hash = content_hash(content)
         return hash if self.renew(hash) else self._store([content], sync=False)
 
+    def remember(self, key: str, content: bytes) -> None:
+        """Keep what can be worked out again, in place of what `key` had. It ages like a copy."""
+        with suppress(LedgerError):
+            self._store([content, _checksum(content)], sync=False, under=_name_for(key))
+
+    def recall(self, key: str) -> memoryview | None:
+        with suppress(OSError), open(self._path_of(_name_for(key)), "rb") as file:
+            kept = memoryview(file.read())
+            if kept[_CHECKSUM] == _checksum(content := kept[: _CHECKSUM.start]):
+                return content
+        return None
+
     def holds(self, hash: str) -> bool:
         return bool(re.fullmatch(_HASH, hash)) and os.path.exists(self._path_of(hash))
 
@@ -90,7 +111,7 @@ class SnapshotStore:
             unwanted = [name for name in names_in(self._folder) if f"sha256:{name}" not in hashes]
             for name in unwanted:
                 remove_if_present(self._path_of(name))
-        return len(unwanted)
+        return sum(not name.endswith(_KEPT) for name in unwanted)
 
     def prune(self, max_bytes: int = MAX_BYTES) -> None:
         """Delete the copies that are too old, then the least recently used until the rest fit."""
@@ -130,7 +151,7 @@ class SnapshotStore:
             raise DamagedError(f"{path} no longer matches its hash; restore it from a backup")
         return content
 
-    def _store(self, chunks: Iterable[bytes], *, sync: bool = True) -> str:
+    def _store(self, chunks: Iterable[bytes], *, sync: bool = True, under: str = "") -> str:
         partial = os.path.join(self._folder, f"{new_id()}.partial")
         digest = hashlib.sha256()
         with storage_errors(self._folder):
@@ -145,7 +166,7 @@ class SnapshotStore:
                         os.fsync(file.fileno())  # The original is about to be overwritten.
                     self._count(file.tell())
                 # Replacing an equal copy mends a damaged one, and dates it from its last use.
-                os.replace(partial, self._path_of(digest.hexdigest()))
+                os.replace(partial, self._path_of(under or digest.hexdigest()))
             finally:
                 remove_if_present(partial)
         return "sha256:" + digest.hexdigest()
@@ -164,3 +185,11 @@ class SnapshotStore:
         for name in names_in(self._root):
             if re.fullmatch("v[0-9]+", name) and int(name[1:]) > VERSION:
                 raise NewerFormatError(self._root, int(name[1:]), VERSION)
+
+
+def _name_for(key: str) -> str:
+    return hashlib.sha256(os.fsencode(key)).hexdigest() + _KEPT
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.terminal import environment, home_with
 from benchmarks.timing import compare
+from sigil_sh.config.places import places
 from sigil_sh.undo.watch import Watch
 
 FILES = 50_000
@@ -23,10 +24,10 @@ def run(full: bool) -> None:
             git = partial(_git, root, env)
             _fill(root, files, git)
             status = partial(_seconds, partial(git, "status"))
-            before = partial(_seconds, partial(Watch, str(root), env))
-            after = partial(_look_after_a_change, root, env)
-            compare(f"look before a command, {files:,} files", before, "git status", status, RUNS)
-            compare(f"look after it, {files:,} files", after, "git status", status, RUNS)
+            same = partial(_both_looks, root, env)
+            first = partial(_both_looks_from_nothing, root, env)
+            compare(f"both looks, {files:,} files", same, "git status", status, RUNS)
+            compare("  the first time with this index", first, "git status", status, RUNS)
 
 
 def _fill(root: Path, files: int, git: Callable[..., None]) -> None:
@@ -37,19 +38,27 @@ def _fill(root: Path, files: int, git: Callable[..., None]) -> None:
     git("init")
     git("add", ".")
     git("-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-m", "Start")
-    time.sleep(1)  # Git reads every file that is from the same second as its index.
+    time.sleep(2)  # Git and Sigil trust no date that is more recent.
     git("update-index", "--force-write-index")
     for number in range(DIRTY_FILES):
         (root / "part0/package0" / f"module{number}.py").write_text("edited\n")
 
 
-def _look_after_a_change(root: Path, env: dict[str, str]) -> float:
-    file = root / "part0/package1" / f"module{FILES_A_FOLDER}.py"
-    watch = Watch(str(root), env)
-    file.write_text(f"{time.time_ns()}\n")
+def _both_looks(root: Path, env: dict[str, str]) -> float:
+    """Around a command that changes a file which only git has a copy of."""
+    file = next(file for file in (root / "part0").glob("package[1-9]/*") if file.stat().st_size)
     began = time.perf_counter()
+    watch = Watch(str(root), env)
+    file.write_text("")
     assert [each.path for each in watch.findings().differences] == [str(file.resolve())]
+    del watch
     return time.perf_counter() - began
+
+
+def _both_looks_from_nothing(root: Path, env: dict[str, str]) -> float:
+    for inventory in Path(places(env, str(root))[0]).glob("snapshots/*/*.kept"):
+        inventory.unlink()
+    return _both_looks(root, env)
 
 
 def _git(root: Path, env: dict[str, str], *arguments: str) -> None:

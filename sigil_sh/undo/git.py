@@ -4,6 +4,7 @@ Only `rev-parse` and `config` see the real git folder. All else runs in a scratc
 copy of the index and borrows the objects, so no hook, filter, fsmonitor or remote is defined.
 """
 
+import hashlib
 import os
 import re
 import shutil
@@ -19,6 +20,9 @@ from sigil_sh.config.settings import Env, home
 MAX_SECONDS = 10
 _BORROWED_SETTINGS = r"^core\.(excludesfile|attributesfile|ignorecase|precomposeunicode)$"
 _PARTS = ("index", "objects", "info/exclude", "info/attributes")
+_CHECKSUM_BYTES = 20
+
+Settings = dict[str, str]
 
 
 class GitError(Exception):
@@ -69,27 +73,26 @@ class Git:
             finally:
                 process.kill()
 
-    def settings(self, pattern: str) -> list[tuple[str, str]]:
-        found = self.output("config", "-z", "--type=path", "--get-regexp", pattern, may_fail=True)
-        pairs = (os.fsdecode(each).partition("\n") for each in found.split(b"\0")[:-1])
-        return [(name, value) for name, _, value in pairs]
-
 
 class ScratchGit(Git):
-    def __init__(self, root: str, env: Env, project: str, scratch: str) -> None:
+    def __init__(
+        self, root: str, env: Env, project: str, scratch: str, settings: Settings | None
+    ) -> None:
         super().__init__(root, env, project)
         places = [word for part in _PARTS for word in ("--git-path", part)]
         question = ["rev-parse", "--show-object-format", *places, "--verify", "-q", "HEAD"]
         self._env["GIT_DIR"] = ".git"  # So that the answers do not hold the root's own name.
-        answer = os.fsdecode(self.output(*question, may_fail=True)).split("\n")
+        with self.running(*question, may_fail=True) as finish:
+            self.settings = self._borrowed_settings() if settings is None else settings
+            answer = os.fsdecode(finish(b"")).split("\n")
         self.head = answer[len(_PARTS) + 1]
         self._parts = {
             part: os.path.join(root, path) for part, path in zip(_PARTS, answer[1:], strict=False)
         }
-        self._settings = dict(self.settings(_BORROWED_SETTINGS))
         self._furnish(scratch, object_format=answer[0])
-        self.index_digest = _digest_of(os.path.join(scratch, "index"))
-        for name, value in self._settings.items():
+        self._index = os.path.join(scratch, "index")
+        self.index_digest = _digest_of(self._index)
+        for name, value in self.settings.items():
             self._argv += ["-c", f"{name}={value}"]
         self._env = {k: v for k, v in self._env.items() if not k.startswith("GIT_CONFIG")} | {
             "GIT_DIR": scratch,
@@ -98,17 +101,39 @@ class ScratchGit(Git):
             "GIT_CONFIG_GLOBAL": os.devnull,
         }
 
+    def refreshing(self, *arguments: str) -> tuple[bytes, bool]:
+        """Also tells whether git wanted to bring dates in the index up to date."""
+        as_it_was = f"{self._index}.copied"
+        try:
+            os.link(self._index, as_it_was)
+        except OSError:
+            return self.output(*arguments), True
+        self._env["GIT_OPTIONAL_LOCKS"] = "1"
+        try:
+            return self.output(*arguments), not os.path.samefile(self._index, as_it_was)
+        finally:
+            self._env["GIT_OPTIONAL_LOCKS"] = "0"
+            os.replace(as_it_was, self._index)
+
     def outer_attribute_files(self) -> list[str]:
         usual = os.path.join(xdg_config_folder(self._env), "git", "attributes")
-        return [self._parts["info/attributes"], self._settings.get("core.attributesfile", usual)]
+        return [self._parts["info/attributes"], self.settings.get("core.attributesfile", usual)]
 
     def blobs(self, object_ids: Sequence[bytes]) -> Iterator[bytes | None]:
         """None for one that the repository no longer has."""
+        if not object_ids:
+            return
         wanted = b"".join(each + b"\n" for each in object_ids)
         answers = BytesIO(self.output("cat-file", "--batch", given=wanted))
         for _ in object_ids:
             size = answers.readline().split()[-1]
             yield answers.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+    def _borrowed_settings(self) -> Settings:
+        question = ("config", "-z", "--type=path", "--get-regexp", _BORROWED_SETTINGS)
+        found = self.output(*question, may_fail=True)
+        pairs = (os.fsdecode(each).partition("\n") for each in found.split(b"\0")[:-1])
+        return {name: value for name, _, value in pairs}
 
     def _furnish(self, scratch: str, object_format: str) -> None:
         for folder in ("refs", "info", "objects", "objects/info"):
@@ -134,10 +159,15 @@ class ScratchGit(Git):
                 file.write(text + "\n")
 
 
-def _digest_of(path: str) -> int | None:
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        return hash(file.read())
-    return None
+def _digest_of(index: str) -> bytes:
+    """An index ends with its checksum, or with zeros if `index.skipHash` is set."""
+    with suppress(FileNotFoundError), open(index, "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - _CHECKSUM_BYTES, 0))
+        if any(checksum := file.read()):
+            return checksum
+        file.seek(0)
+        return hashlib.file_digest(file, "sha256").digest()
+    return b""
 
 
 def xdg_config_folder(env: Env) -> str:
@@ -145,9 +175,12 @@ def xdg_config_folder(env: Env) -> str:
 
 
 @contextmanager
-def scratch_git(root: str, env: Env, project: str) -> Iterator[ScratchGit]:
+def scratch_git(
+    root: str, env: Env, project: str, settings: Settings | None = None
+) -> Iterator[ScratchGit]:
+    """`settings` are those of an earlier one, which need not be asked for again."""
     try:
         with tempfile.TemporaryDirectory(prefix="sigil-git-") as scratch:
-            yield ScratchGit(root, env, project, scratch)
+            yield ScratchGit(root, env, project, scratch, settings)
     except OSError as error:
         raise GitError(f"cannot look at {error.filename or root}: {error.strerror}") from error

@@ -5,7 +5,7 @@ import stat
 
 from sigil_ledger.file_changes import SYMLINK, Version
 from sigil_ledger.snapshots import SnapshotStore
-from sigil_sh.undo.look import Signature
+from sigil_sh.undo.signatures import Signature
 
 MAX_FILE_BYTES = 20_000_000
 MAX_COPIED_BYTES = 200_000_000

@@ -61,7 +61,7 @@ class Watch:
         try:
             if len(self._trees) >= MAX_REPOSITORIES:
                 raise GitError(f"the limit is {MAX_REPOSITORIES} repositories")
-            tree = TreeWatch(root, folder, self._setting)
+            tree = TreeWatch(root, folder, self._setting, self._snapshots)
         except GitError as error:
             self._gaps.append(f"what commands did in {root}: {error}")
             return

@@ -291,13 +291,24 @@ def test_undo_does_not_write_through_a_hard_link_that_a_command_made(sigil, do):
 
 
 def test_changes_to_files_that_have_long_been_still_are_found(sigil, do):
-    """Git alone watches those, so the index must not be in doubt about any of them."""
-    repository(sigil.cwd, START + "; echo assumed >assumed; touch -d 2001-01-01T00:00:00 * d/x")
+    """Git alone watches those, and from the second look on their modes are remembered ones."""
+    many = "mkdir many; (cd many; touch $(seq 200))"
+    repository(sigil.cwd, f"{START}; {many}; echo assumed >assumed")
     shell(sigil.cwd, "git update-index --assume-unchanged assumed; echo mine >untracked")
-    before, made = contents(sigil.cwd), time.time()
+    made = time.time()
     sigil.wait_until(lambda: time.time() > made + 2)
+    do(":")
+    (kept,) = sigil.state.glob("snapshots/*/*.kept")
+    taken = kept.stat().st_ino
+    shell(sigil.cwd, "chmod 640 many/1 many/2; echo saved >many/3; chmod 600 assumed")
+    before, index = contents(sigil.cwd), (sigil.cwd / ".git/index").read_bytes()
     do(
         "echo CLEAN >clean; touch -r dirty clean; chmod 644 private; rm untracked to-folder",
-        "mv d e; ln -s e d; echo more >>assumed; ln -sf dirty link",
+        "mv d e; ln -s e d; echo more >>assumed; ln -sf dirty link; rm many/1 many/3",
     )
+    assert (kept.stat().st_ino, (sigil.cwd / ".git/index").read_bytes()) == (taken, index)
+    assert (sigil("undo", "--yes").status, contents(sigil.cwd)) == (0, before)
+
+    kept.write_bytes(kept.read_bytes().replace(b"many/4\0", b"many/x\0"))
+    do("git rm -q many/4; echo new >new; git add new")
     assert (sigil("undo", "--yes").status, contents(sigil.cwd)) == (0, before)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from sigil_ledger.secret_names import SHORTEST_VALUE
 from sigil_ledger.secret_shapes import CREDENTIALS, SHORTEST_TOKEN, TOKENS, Found, Shape
+from sigil_ledger.secret_starts import starts_in
 
 _Value = TypeVar("_Value")
 _Finder = Callable[[str], Iterable[Found]]
@@ -83,9 +84,10 @@ class Masker:
         return _replace_all(text, self._finders, placeholder)
 
     def _finders(self, text: str) -> Iterator[_Finder]:
-        yield from _shape_finders(TOKENS, text)
+        starts = starts_in(text)
+        yield from _shape_finders(TOKENS, starts)
         yield from (partial(_occurrences, value) for value in self._values if value in text)
-        yield from _shape_finders(CREDENTIALS, text)
+        yield from _shape_finders(CREDENTIALS, starts)
         yield self._assigned_secrets
 
     def _mask_json(self, value: Any, mask: Callable[[str], str]) -> Any:
@@ -123,7 +125,7 @@ def mask_name(text: str) -> str:
     """For ids and paths: only unmistakable tokens are masked, and alike for every caller."""
     if len(text) < SHORTEST_TOKEN:
         return text
-    return _replace_all(text, partial(_shape_finders, TOKENS), lambda kind, _: f"{OPENING}{kind}]")
+    return _replace_all(text, _token_finders, lambda kind, _: f"{OPENING}{kind}]")
 
 
 def is_name_field(field: object) -> bool:
@@ -147,8 +149,12 @@ def _replace_all(
     return text
 
 
-def _shape_finders(shapes: Iterable[Shape], text: str) -> list[_Finder]:
-    return [shape.find for shape in shapes if shape.start in text]
+def _token_finders(text: str) -> list[_Finder]:
+    return _shape_finders(TOKENS, starts_in(text))
+
+
+def _shape_finders(shapes: Iterable[Shape], starts: set[str]) -> list[_Finder]:
+    return [shape.find for shape in shapes if shape.start in starts]
 
 
 def _occurrences(value: str, text: str) -> Iterator[Found]:

@@ -15,10 +15,14 @@ _KEY_OF_THIS_PROCESS = os.urandom(_KEY_BYTES)
 def digester(state_dir: str) -> Callable[[str], str]:
     from hashlib import blake2b  # Loads OpenSSL, which a cold query does not need.
 
-    key = _key(os.path.join(state_dir, "masking.key"))
-    return lambda secret: blake2b(
-        secret.encode("utf-8", "surrogatepass"), key=key, digest_size=_DIGEST_BYTES
-    ).hexdigest()
+    keyed = blake2b(key=_key(os.path.join(state_dir, "masking.key")), digest_size=_DIGEST_BYTES)
+
+    def digest(secret: str) -> str:
+        hash = keyed.copy()
+        hash.update(secret.encode("utf-8", "surrogatepass"))
+        return hash.hexdigest()
+
+    return digest
 
 
 def _key(path: str) -> bytes:

@@ -6,7 +6,7 @@ Each stem is found by fast search, and all that is then read around it is bounde
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from sigil_ledger.secret_names import STEMS, Meaning, is_path, looks_random, meaning_of
 from sigil_ledger.secret_shapes import Found
@@ -14,6 +14,7 @@ from sigil_ledger.secret_shapes import Found
 _LONGEST_NAME = 64
 _NAMES_IN_A_CROWD = 8
 _GLANCE_CHARS = 64
+_PLACEHOLDER_KINDS = tuple(f"[masked:{kind}" for kind in get_args(Meaning))
 _AFTER_STEM = rb"""[\w-]{0,32}+(?=\\?["']?\]?[ \t]{0,40}+(?::(?!:)|=(?![=~]))[^\n]{4}| [^\s=-])"""
 _NAME_BACKWARDS = r"[\w.-]*"
 _VALUE = r"""(?x)
@@ -49,7 +50,7 @@ def assigned_secrets(text: str) -> Iterator[Found]:
     ends = {found.end() for stem in stems for found in _name_ends(stem).finditer(lowered)}
     done, in_order = 0, sorted(ends)
     for number, name_end in enumerate(in_order):
-        if name_end <= done:
+        if name_end <= done or text.endswith(_PLACEHOLDER_KINDS, 0, name_end):
             continue
         # With no space between many names, each one's value would run on over all the others.
         is_crowded = number >= _NAMES_IN_A_CROWD and not _compiled(r"\s").search(

@@ -41,7 +41,7 @@ class Shape:
     def find(self, text: str) -> Iterator[Found]:
         for found in re.finditer(self.pattern, text):
             group = found.lastindex or 0
-            if re.search(self.evidence, found[group]):
+            if not self.evidence or re.search(self.evidence, found[group]):
                 yield self.kind, *found.span(group)
 
 
@@ -75,8 +75,7 @@ TOKENS = (
         "gitlab",
         "gl",
         rf"(?:pat|dt|rt|ptt|cbt|oas|soat|agent)-{_URL_SAFE}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?",
-        evidence=_RANDOM,
-        never_after=_ALNUM,
+        evidence=_RANDOM,  # With a boundary, a row of these would take one pass each.
     ),
     Shape("aws", "AKIA", "[A-Z0-9]{16}(?![A-Z0-9])", never_after=_ALNUM),
     Shape("aws", "ASIA", "[A-Z0-9]{16}(?![A-Z0-9])", never_after=_ALNUM),

@@ -163,12 +163,19 @@ def test_repeated_openings_are_not_rescanned(masker):
         BEGIN + "\n1",
         "AKIA",
         "glpat-",
+        "gl" + f"pat-{noise(20)}.01.0a1b2c3d4",
         "://a:",
         "key",
         "pwd=",
     ):
         text = opening * (100_000 // len(opening))
         assert masker.mask(masked := masker.mask(text)) == masked
+
+
+def test_long_text_is_masked_like_short_text(masker):
+    padding = "\udc80 é 😀\n" * 2000
+    for text in [secret for _, secret in SAMPLES] + [f.format(value) for f, value in ASSIGNED]:
+        assert masker.mask(padding + text) == padding + masker.mask(text)
 
 
 def test_a_secret_in_a_crowd_of_names_is_masked_whole(masker):

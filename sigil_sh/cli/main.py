@@ -61,7 +61,7 @@ def shut_down() -> None:
 
 def warm_up() -> None:
     """Import and build what a first question needs. Touches neither network nor state."""
-    import tomllib  # noqa: F401
+    import tomli  # noqa: F401
 
     import sigil_sh.render.markdown
     import sigil_sh.workflows.apply

@@ -32,10 +32,10 @@ class ConfigFile(NamedTuple):
             raise ConfigError(f"{self.path}: it is not UTF-8; save it as that") from None
 
     def settings(self) -> Table:
-        import tomllib
+        import tomli
 
         try:
-            given = tomllib.loads(self.text())
+            given = tomli.loads(self.text())
         except (ValueError, RecursionError) as error:
             raise ConfigError(f"{self.path}: it is not valid TOML: {error}; mend it") from None
         for name in [name for name in given if name.lower() == "version"]:

@@ -1,10 +1,10 @@
 """Changing one setting in a file's text, and leaving the rest as the user wrote it."""
 
 import codecs
-import tomllib
 from collections.abc import MutableMapping
 from typing import Any
 
+import tomli
 import tomlkit
 
 from sigil_sh.config.config_file import VERSION, ConfigFile
@@ -70,7 +70,7 @@ def _value(typed: str, like: object) -> Any:
     if isinstance(like, bool) and typed.lower() in _TRUTHS:
         return _TRUTHS[typed.lower()]
     try:
-        value = tomllib.loads(f"value = {typed}")["value"]
+        value = tomli.loads(f"value = {typed}")["value"]
     except (ValueError, RecursionError):
         value = typed
     if isinstance(like, list) and isinstance(value, str):

@@ -152,11 +152,11 @@ def parse_profiles(text: str, path: str, builtin_url: str) -> Profiles:
 
 
 def _tables(text: str) -> list[Table]:
-    import tomllib
+    import tomli
 
     try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        document = tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
         raise ConfigError(f"is not valid TOML: {error}") from None
     tables = document.get("models", [])
     if stray := sorted(document.keys() - {"models"}):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
-from sigil_ledger.secret_names import SHORTEST_VALUE
+from sigil_ledger.secret_names import SHORTEST_VALUE, STEMS
 from sigil_ledger.secret_shapes import CREDENTIALS, SHORTEST_TOKEN, TOKENS, Found, Shape
 from sigil_ledger.secret_starts import starts_in
 
@@ -68,12 +68,6 @@ class Masker:
 
         return digester(self._state_dir)
 
-    @cached_property
-    def _assigned_secrets(self) -> _Finder:
-        from sigil_ledger.secret_assignments import assigned_secrets
-
-        return assigned_secrets
-
     def _mask(self, text: str, placeholders: dict[tuple[str, str], str]) -> str:
         def placeholder(kind: str, secret: str) -> str:
             if (kind, secret) not in placeholders:
@@ -88,7 +82,10 @@ class Masker:
         yield from _shape_finders(TOKENS, starts)
         yield from (partial(_occurrences, value) for value in self._values if value in text)
         yield from _shape_finders(CREDENTIALS, starts)
-        yield self._assigned_secrets
+        if stems := starts.intersection(STEMS):
+            from sigil_ledger.secret_assignments import assigned_secrets
+
+            yield partial(assigned_secrets, stems)
 
     def _mask_json(self, value: Any, mask: Callable[[str], str]) -> Any:
         if isinstance(value, str):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 SHORTEST_VALUE = 6
@@ -13,6 +13,7 @@ Meaning = Literal["password", "secret", "token", "key"]
 """From the surest to the least sure: "key" stands for any name that only may mean a secret."""
 
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+_SWITCH = r"[0-9][A-Za-z]|[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]"
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode")
 _SHORT_PASSWORDS = ("pass", "pwd", "sshpass")
 _SECRET_KEYS = tuple(
@@ -60,14 +61,22 @@ def secret_values(variables: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 def looks_random(value: str) -> bool:
     """Long, in one piece, and switching between digits and letters, or cases, all along."""
-    if len(value) < 16 or not re.fullmatch(r"[\w+/=.:~-]+", value, re.ASCII):
+    if len(value) < 16 or not compiled(r"[\w+/=.:~-]+").fullmatch(value):
         return False
-    return len(re.findall(r"[0-9][A-Za-z]|[a-z][A-Z](?![a-z]{2})", value[:64])) >= 3
+    return len(compiled(_SWITCH).findall(value, 0, 64)) >= 3
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """At first use, and then quicker to reach than in the cache of `re`."""
+    return re.compile(pattern, re.ASCII)
 
 
 def is_path(value: str) -> bool:
+    if not value.startswith(("/", "~/", "./", "../")):
+        return False
     is_base64 = "." not in value and ("+" in value or value.endswith("="))
-    return value.startswith(("/", "~/", "./", "../")) and not is_base64
+    return not is_base64
 
 
 def _stands_out(value: str) -> bool:

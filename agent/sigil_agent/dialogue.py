@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sigil_agent.context import compaction
 from sigil_agent.context.budget import Budget, tokens_in, tokens_of
 from sigil_agent.context.conversation import Conversation
-from sigil_agent.context.prompt import SUMMARY_REQUEST, SYSTEM_PROMPT
+from sigil_agent.context.prompt import SUMMARY_REQUEST, SYSTEM_PROMPT, as_data
 from sigil_agent.events import Compacted, Compacting, Event, Requesting
 from sigil_agent.interrupt import Interrupt
 from sigil_agent.models.base import (
@@ -69,6 +69,17 @@ class Dialogue:
         if tokens_of(turn := compaction.summary_turn(summary, (), ())) < before:
             self.conversation.messages = turn
         yield Compacted(before, self._size())
+
+    def start_over(self, question: str) -> None:
+        """Keep what was asked and read, but no call: a small model copies those that it sees."""
+        texts = (each["content"] for each in self.conversation.messages if each["role"] == "tool")
+        read = self.conversation.shortened(
+            "\n\n".join(dict.fromkeys(texts)), self.budget.piped_bytes
+        )
+        self.conversation.messages = []
+        self.conversation.add_question(
+            "\n\n".join([*self.essentials, as_data("what you have read", read), question])
+        )
 
     def prefill(self, tools: list[Json]) -> None:
         """Have the server read the conversation, unless compaction is about to rewrite it."""

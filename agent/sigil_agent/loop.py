@@ -100,7 +100,7 @@ class Agent:
 
     def _require_progress(self, steps_left: int) -> None:
         if self.last_chance and (self._repeats.is_circling or steps_left == 1):
-            self.dialogue.conversation.add_follow_up(self.last_chance)
+            self.dialogue.start_over(self.last_chance)
             self.last_chance, self.policy = "", replace(self.policy, tools=())
         else:
             self._repeats.require_progress()

@@ -65,7 +65,7 @@ def require_usable(steps: list[Step], most: int) -> None:
 
 
 def _lists(text: str, marker: re.Pattern[str]) -> list[list[str]]:
-    """What is indented under an item, or is a bullet after it, is part of it."""
+    """What is indented under an item, or follows it as a bullet or after a colon, is part of it."""
     lists: list[list[str]] = []
     depth, last, is_open, follows_gap = len(text), 0, False, False
     for line in text.splitlines():
@@ -77,7 +77,8 @@ def _lists(text: str, marker: re.Pattern[str]) -> list[list[str]]:
             lists[-1].append(line[found.end() :].strip())
             depth, last, is_open = len(found["indent"]), number, True
         elif is_open and line.strip():
-            is_open = not follows_gap or line[: depth + 1].isspace() or bool(_BULLET.match(line))
+            is_nested = line[: depth + 1].isspace() or bool(_BULLET.match(line))
+            is_open = not follows_gap or is_nested or lists[-1][-1].endswith(":")
             lists[-1][-1] += f" {line.strip()}" * is_open
         follows_gap = not line.strip()
     return lists

@@ -30,11 +30,12 @@ def test_the_forms_that_models_answer_in(answer):
         ("1. Read a.py, then fix it", ["[write] Read a.py, then fix it"]),
         ("1. Rename to open(read)", ["[write] Rename to open(read)"]),
         ("1. *.py files\n3.14 stays", ["[write] *.py files 3.14 stays"]),
+        ("1. Write:\n```python\nx = 1\n```\nOK?", ["[write] Write: x = 1"]),
         ("Which file do you mean?", []),
         ("[" * 100_000, []),
         ("1.\n2. [read]", []),
     ],
-    ids=["nested", "untagged", "code", "number", "prose", "deep", "empty"],
+    ids=["nested", "untagged", "code", "number", "block", "prose", "deep", "empty"],
 )
 def test_nothing_is_taken_for_a_step_or_a_tag_that_is_none(answer, lines):
     assert [step.line for step in steps_in_answer(answer)] == lines

@@ -193,7 +193,7 @@ def test_a_model_that_goes_in_circles_is_asked_once_for_what_it_has(server, chat
     ran = chat("/task tidy up", "y")
     asked = [n for n, each in enumerate(server.requests, 1) if "read enough" in each.last]
     assert asked == [5, 11] and len(server.requests) == 11
-    assert "tools" not in server.request(5).body
+    assert "tools" not in server.request(5).body and len(server.request(5).messages) == 2
     assert "step 1 failed: stopped: the model kept repeating one call\n" in ran.err
 
 

@@ -30,7 +30,7 @@ def test_the_forms_that_models_answer_in(answer):
         ("1. Read a.py, then fix it", ["[write] Read a.py, then fix it"]),
         ("1. Rename to open(read)", ["[write] Rename to open(read)"]),
         ("1. *.py files\n3.14 stays", ["[write] *.py files 3.14 stays"]),
-        ("1. Write:\n```python\nx = 1\n```\nOK?", ["[write] Write: x = 1"]),
+        ("1. Add:\n```python\nx = 1\n```\nOK?", ["[write] Add: x = 1"]),
         ("Which file do you mean?", []),
         ("[" * 100_000, []),
         ("1.\n2. [read]", []),

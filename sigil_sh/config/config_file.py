@@ -70,9 +70,13 @@ def config_files(env: Env, cwd: str) -> ConfigFiles:
     return ConfigFiles(found, f"{path} has no effect until you review it with `sigil trust`")
 
 
+def project_config_place(env: Env, cwd: str) -> str:
+    return os.path.join(project_of(cwd, env), ".sigil", "config.toml")
+
+
 def project_config_path(env: Env, cwd: str) -> str | None:
     """None if there is no such file, or if it is the user's own."""
-    path = os.path.join(project_of(cwd, env), ".sigil", "config.toml")
+    path = project_config_place(env, cwd)
     if not os.path.lexists(path):
         return None
     own = (

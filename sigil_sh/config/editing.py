@@ -16,7 +16,7 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 def parts_of(name: str) -> list[str]:
-    return canonical(name).split(".") if name else []
+    return canonical(name).split(".")
 
 
 def value_in(settings: dict[str, Any], name: str) -> Any:
@@ -36,13 +36,15 @@ def with_setting(file: ConfigFile, name: str, typed: str | None) -> ConfigFile:
     """None takes it out, even if it is no setting, so that a misspelt one can be mended."""
     file.settings()
     document = tomlkit.parse(file.text().replace("\r\n", "\n") or f"version = {VERSION}\n")
-    *tables, last = parts_of(name) or [""]
+    *tables, last = parts_of(name)
     if typed is None:
         if not _remove(document, [*tables, last]):
             value_in(DEFAULTS.model_dump(), name)
     else:
         table: MutableMapping[str, Any] = document
         value = _value(typed, like=value_in(DEFAULTS.model_dump(), name))
+        if isinstance(value, list | dict) and _has_dotted_keys(document):
+            value = tomlkit.value(as_toml(value))  # A [header] would take in the keys below it.
         for part in tables:
             if not isinstance(table.get(part := _as_spelt(part, table)), MutableMapping):
                 table[part] = {}
@@ -51,6 +53,20 @@ def with_setting(file: ConfigFile, name: str, typed: str | None) -> ConfigFile:
     text = tomlkit.dumps(document).replace("\n", "\r\n" if b"\r\n" in file.content else "\n")
     encoding = "utf-8-sig" if file.content.startswith(codecs.BOM_UTF8) else "utf-8"
     return file._replace(content=text.encode(encoding, errors="replace"))
+
+
+def as_toml(value: Any) -> str:
+    """On one line, as `set` takes it."""
+    if isinstance(value, dict):
+        pairs = (f"{tomlkit.key(key).as_string()} = {as_toml(each)}" for key, each in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_toml, value))}]"
+    return str(tomlkit.item(value).as_string())
+
+
+def _has_dotted_keys(document: tomlkit.TOMLDocument) -> bool:
+    return any(key and key.is_dotted() for key, _ in document.body)
 
 
 def _remove(table: MutableMapping[str, Any], parts: list[str]) -> bool:
@@ -70,7 +86,7 @@ def _value(typed: str, like: object) -> Any:
     if isinstance(like, bool) and typed.lower() in _TRUTHS:
         return _TRUTHS[typed.lower()]
     try:
-        value = tomli.loads(f"value = {typed}")["value"]
+        (value,) = tomli.loads(f"value = {typed}").values()
     except (ValueError, RecursionError):
         value = typed
     if isinstance(like, list) and isinstance(value, str):

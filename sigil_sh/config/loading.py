@@ -60,7 +60,7 @@ def _overlaid(below: Any, above: Any, name: str = "") -> Any:
     if isinstance(below, dict):
         return below | {key: _overlaid(below.get(key), value, key) for key, value in above.items()}
     if below and name in _ENTRY_KEYS:
-        return list({entry[_ENTRY_KEYS[name]]: entry for entry in below + above}.values())
+        return list({entry[_ENTRY_KEYS[name]].lower(): entry for entry in below + above}.values())
     return below + above if below and name == "tool_deny" else above
 
 

@@ -47,5 +47,7 @@ def _document(state_dir: str) -> Document:
     return Document(
         trust_path(state_dir),
         lambda: {"files": []},
-        lambda content: all({"path", "content_hash"} <= set(each) for each in content["files"]),
+        lambda content: all(
+            isinstance(each["path"], str) and each["content_hash"] for each in content["files"]
+        ),
     )

@@ -1,13 +1,12 @@
 """`sigil config`."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from sigil_ledger.files import locked, storage_errors
 from sigil_sh.caller import Caller
-from sigil_sh.config.config_file import ConfigFile, config_files, read_file
-from sigil_sh.config.editing import parts_of, value_in, with_setting
+from sigil_sh.config.config_file import VERSION, ConfigFile, config_files, read_file
+from sigil_sh.config.editing import as_toml, parts_of, value_in, with_setting
 from sigil_sh.config.loading import combined, validated
 from sigil_sh.config.places import config_path, places
 from sigil_sh.config.settings import ConfigError
@@ -20,13 +19,14 @@ _LOCK_PATIENCE_SECONDS = 3.0
 
 def show(caller: Caller, name: str, *, as_json: bool) -> int:
     output, files = Output(caller), config_files(caller.env, caller.cwd)
-    value = value_in(combined(files.in_effect).model_dump(exclude_none=True), name)
+    settings = {"version": VERSION, **combined(files.in_effect).model_dump(exclude_none=True)}
+    value = value_in(settings, name) if name else settings
     if as_json:
         output.json(value)
     elif isinstance(value, dict):
-        output.lines(map(safe, _assignments(value, parts_of(name))))
+        output.lines(map(safe, _assignments(value, parts_of(name) if name else [])))
     else:
-        output.lines([safe(value if isinstance(value, str) else _as_toml(value))])
+        output.lines([safe(value if isinstance(value, str) else as_toml(value))])
     output.note(files.warning)
     return 0
 
@@ -52,7 +52,7 @@ def change(caller: Caller, name: str, typed: str | None) -> int:
     except ConfigError:
         caller.stdout.write(safe(f"removed {name}\n"))
         return 0
-    caller.stdout.write(safe(f"{'.'.join(parts_of(name))} = {_as_toml(value)}\n"))
+    caller.stdout.write(safe(f"{'.'.join(parts_of(name))} = {as_toml(value)}\n"))
     files = config_files(caller.env, caller.cwd).in_effect
     if value_in(combined(files).model_dump(exclude_none=True), name) != value:
         Output(caller).note(f"in this project, {files[-1].path} has a say in it too")
@@ -68,13 +68,4 @@ def _assignments(table: dict[str, Any], above: list[str]) -> Iterator[str]:
         if isinstance(value, dict):
             yield from _assignments(value, [*above, name])
         else:
-            yield f"{'.'.join([*above, name])} = {_as_toml(value)}"
-
-
-def _as_toml(value: Any) -> str:
-    """On one line, as `set` takes it."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {_as_toml(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_as_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
+            yield f"{'.'.join([*above, name])} = {as_toml(value)}"

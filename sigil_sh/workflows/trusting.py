@@ -2,7 +2,7 @@
 
 from sigil_sh.caller import Caller
 from sigil_sh.config import trust
-from sigil_sh.config.config_file import project_config_path, read_file
+from sigil_sh.config.config_file import project_config_path, project_config_place, read_file
 from sigil_sh.config.loading import validated
 from sigil_sh.config.places import places
 from sigil_sh.config.project import project_of
@@ -34,7 +34,8 @@ def review(caller: Caller, *, agreed: bool) -> int:
 
 
 def revoke_trust(caller: Caller) -> int:
-    path = _project_file(caller)
+    """Even while the file is gone, since another branch may bring it back."""
+    path = project_config_place(caller.env, caller.cwd)
     trust.revoke(places(caller.env, caller.cwd).state_dir, path)
     caller.stdout.write(safe(f"{path} is not trusted, and has no effect\n"))
     return 0

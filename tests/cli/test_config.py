@@ -25,7 +25,7 @@ def offered(sigil, server):
 
 
 def test_set_writes_only_what_was_set_and_get_reads_it_back(sigil, own):
-    assert set(json.loads(sigil("config", "--json").out)) == set(NAMES)
+    assert set(json.loads(sigil("config", "--json").out)) == {"version", *NAMES}
     assert sigil("config", "get", "task.max_replans").out == "2\n" and not own.exists()
     assert sigil("config", "set", "Web.Enabled", "ON").out == "web.enabled = true\n"
     assert sigil("config", "set", "tool_deny", "bash,", "write").status == 0
@@ -54,11 +54,22 @@ def test_a_file_as_people_save_it_keeps_its_form(sigil, own):
     assert linked.read_bytes() == before.replace(b"= 1", b"= 3") and own.is_symlink()
 
 
+def test_what_config_prints_is_a_file_that_set_can_change(sigil, own):
+    own.write_text(before := sigil("config").out)
+    sigil("config", "set", "mcp_servers", server := '[{name = "a", command = "b"}]')
+    assert own.read_text() == before.replace("mcp_servers = []", f"mcp_servers = {server}")
+    sigil("config", "set", "verification.checks", '[{id = "t", command = "make"}]')
+    assert '"make"' in sigil("config", "get", "verification.checks").out
+    assert sigil("config", "get", "version").out == "1\n"
+
+
 @pytest.mark.parametrize(
     ("name", "value", "fault"),
     [
         ("sandbox", "on", 'sandbox is \'on\'; set it to "off" or "workspace"'),
         ("task.max_replans", "many", "task.max_replans is 'many'; set it to a whole number"),
+        ("task.max_replans", "1\nx = 2", "set it to a whole number"),
+        ("", "1", "'' is no setting"),
         ("task.max_plan_steps", "0", "task.max_plan_steps is 0; set it to 1 or more"),
         ("task.steps", "1", "'task.steps' is no setting; there are: task."),
         ("tool_deny", "read,bsh", "tool_deny[2] is 'bsh', which is no tool"),
@@ -108,7 +119,9 @@ def test_a_projects_config_needs_trust_and_again_after_a_change(sigil, server, o
     assert sigil.status()["sandbox"]["mode"] == "off" and "bash" in offered(sigil, server)[0]
     assert "has changed since" in sigil("trust", "--yes").out
     assert sigil.status()["sandbox"]["mode"] == "workspace"
+    projects.unlink()
     sigil("trust", "--revoke")
+    projects.write_text('sandbox = "workspace"')
     assert sigil.status()["sandbox"]["mode"] == "off"
 
 

@@ -9,6 +9,7 @@ from sigil_sh.workflows.documents import Content, Document
 from sigil_sh.workflows.session import Session
 
 _ID_LENGTH = 8
+_LATEST_TIME = 1e11
 
 
 class Scope(NamedTuple):
@@ -40,22 +41,28 @@ class Approvals:
         return standing
 
     def cover(self, scope: Scope) -> bool:
-        # A placeholder's digest tells one secret from another.
-        stored = self._masker.mask_value(scope._asdict())
-        return any(stored.items() <= approval.items() for approval in self.all())
+        return self._is_among(scope, self.all())
 
     def grant(self, scope: Scope) -> None:
         with self._document.editing() as content:
-            approval = {"id": new_id()[:_ID_LENGTH], "time": time.time(), **scope._asdict()}
-            content["approvals"].append(approval)
+            if not self._is_among(scope, content["approvals"]):  # Another chat may have asked too.
+                approval = {"id": new_id()[:_ID_LENGTH], "time": time.time(), **scope._asdict()}
+                content["approvals"].append(approval)
 
     def remove(self, ids: set[str]) -> None:
         with self._document.editing() as content:
             content["approvals"] = [each for each in content["approvals"] if each["id"] not in ids]
 
+    def _is_among(self, scope: Scope, approvals: list[Approval]) -> bool:
+        # A placeholder's digest tells one secret from another.
+        stored = self._masker.mask_value(scope._asdict())
+        return any(stored.items() <= approval.items() for approval in approvals)
+
 
 def _is_sound(content: Content) -> bool:
     approvals = content["approvals"]
     return isinstance(approvals, list) and all(
-        isinstance(each, dict) and Approval.__required_keys__ <= each.keys() for each in approvals
+        0 <= each["time"] <= _LATEST_TIME
+        and all(isinstance(each[name], str) for name in ("id", *Scope._fields))
+        for each in approvals
     )

@@ -8,8 +8,9 @@ from sigil_sh.cli.process import ProcessCaller
 
 
 class ChatCaller(ProcessCaller):
-    def __init__(self) -> None:
+    def __init__(self, *, input_is_data: bool) -> None:
         super().__init__()
+        self.input_is_data = input_is_data
         self._definitions = b""
         if descriptor := self.env.pop("_SIGIL_DEFINITIONS", None):  # From `sigil` in glyphs.zsh.
             with open(int(descriptor), "rb") as pipe:
@@ -19,8 +20,8 @@ class ChatCaller(ProcessCaller):
         return to_text(self._definitions)
 
     def piped_input(self) -> Iterator[bytes]:
-        """Standard input holds the next messages."""
-        return iter(())
+        """Nothing, where standard input holds the next messages."""
+        return super().piped_input() if self.input_is_data else iter(())
 
     @contextmanager
     def one_request(self) -> Iterator[None]:

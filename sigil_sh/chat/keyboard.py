@@ -48,7 +48,9 @@ class Keyboard:
         self._held: list[KeyPress] = []
         self._on_first_key = on_first_key
         self._is_untouched = True
-        self._questions: PromptSession[str] = PromptSession(input=self._input, output=output)
+        self._questions: PromptSession[str] = PromptSession(
+            input=self._input, output=output, enable_suspend=True
+        )
         self._messages: PromptSession[str] = PromptSession(
             [("bold ansicyan", "chat> ")],
             input=self._input,

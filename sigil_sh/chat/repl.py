@@ -19,6 +19,7 @@ from sigil_sh.config.profiles import active_profile
 from sigil_sh.config.settings import ConfigError
 from sigil_sh.reports.output import Output
 from sigil_sh.setup.error_log import report_crash
+from sigil_sh.skills.commands import has_file
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.session import Session
@@ -32,24 +33,26 @@ _LONGEST_LINE = 1_000_000
 
 
 class Chat:
-    def __init__(self) -> None:
-        self._caller = ChatCaller()
-        has_terminal = sys.stdin is not None and sys.stdin.isatty() and self._caller.stderr.isatty()
+    def __init__(self, opening: str) -> None:
+        is_typed = sys.stdin is not None and sys.stdin.isatty()
+        self._opening = opening
+        self._caller = ChatCaller(input_is_data=bool(opening and sys.stdin and not is_typed))
+        has_terminal = is_typed and self._caller.stderr.isatty()
         self._keyboard = self._new_keyboard() if has_terminal else None
         self._desk = Desk(self._caller, self._keyboard)
 
-    def run(self, opening: str) -> int:
+    def run(self) -> int:
         """At a terminal, 0 unless a signal ends it. Otherwise it stops at the first failure."""
         self._caller.catch_signals()
         try:
             with suppress(Leaving), self._keyboard.taken() if self._keyboard else nullcontext():
-                return self._converse(opening)
+                return self._converse()
         except KeyboardInterrupt:
             return 128 + (self._caller.signal_number or signal.SIGINT)
         return 0
 
-    def _converse(self, opening: str) -> int:
-        for line in filter(None, map(str.strip, self._lines(opening))):
+    def _converse(self) -> int:
+        for line in filter(None, map(str.strip, self._lines())):
             status = self._carry_out(line)
             if self._must_end():
                 raise KeyboardInterrupt
@@ -57,14 +60,15 @@ class Chat:
                 return status
         return 0
 
-    def _lines(self, opening: str) -> Iterator[str]:
+    def _lines(self) -> Iterator[str]:
         if not self._keyboard:
-            yield opening
-            yield from _piped_lines()
+            yield self._opening
+            if sys.stdin and not self._caller.input_is_data:
+                yield from _piped_lines()
             return
         self._greet()
         threading.Thread(target=warm_up, daemon=True).start()
-        yield opening
+        yield self._opening
         while True:
             try:
                 yield self._keyboard.message()
@@ -95,9 +99,13 @@ class Chat:
     def _dispatch(self, line: str) -> int:
         if found := _SLASH.fullmatch(line):
             name, words = found[1], found[2] or ""
-            if name.lower() in COMMANDS:
-                return COMMANDS[name.lower()].run(self._desk, words)
-            if name.lower() not in descriptions(self._desk) and not os.path.exists(f"/{name}"):
+            if command := COMMANDS.get(name.lower()):
+                if words and not command.arguments:
+                    advice = "give it alone, or leave the slash out to tell the model"
+                    raise CommandError(f"/{name} takes no words; {advice}", exits.USAGE)
+                return command.run(self._desk, words)
+            env, cwd = self._caller.env, self._caller.cwd
+            if not (os.path.exists(f"/{name}") or has_file(name, env, cwd)):
                 raise CommandError(f"there is no command /{name}; /help lists them", exits.USAGE)
         from sigil_sh.workflows.requests import delegate
 

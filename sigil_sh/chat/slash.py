@@ -76,13 +76,10 @@ def _task(desk: Desk, words: str) -> int:
 
 
 def _undo(desk: Desk, words: str) -> int:
-    from sigil_sh.chat.upkeep import tell_of_undo
+    from sigil_sh.chat.upkeep import undo
 
     with desk.terminal_lent():
-        status = run(["undo", *words.split()], desk.caller)
-    if status == 0:
-        tell_of_undo(desk.caller)
-    return status
+        return undo(desk.caller, words.split())
 
 
 def _reset(desk: Desk, _words: str) -> int:

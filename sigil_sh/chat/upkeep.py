@@ -1,10 +1,12 @@
 """What chat does to the conversation itself."""
 
+import time
 from contextlib import suppress
 
 from sigil_agent.interrupt import Cancelled
 from sigil_ledger.errors import DamagedError
 from sigil_sh.caller import Caller
+from sigil_sh.cli.main import run
 from sigil_sh.reports.output import Output
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.delegation import Delegation
@@ -43,8 +45,11 @@ def reset(caller: Caller) -> int:
     return 0
 
 
-def tell_of_undo(caller: Caller) -> None:
-    """Or the model would go on believing in its changes."""
-    session = Session(caller.env, caller.cwd)
-    for turn in session.ledger.turns(session=session.id, workflow="undo", limit=1):
+def undo(caller: Caller, arguments: list[str]) -> int:
+    """The model is told, or it would go on believing in its changes."""
+    session, started = Session(caller.env, caller.cwd), time.time()
+    if status := run(["undo", *arguments], caller):
+        return status
+    for turn in session.ledger.turns(session=session.id, workflow="undo", since=started, limit=1):
         History(session).tell(f"I restored the files with: {turn['objective']}")
+    return 0

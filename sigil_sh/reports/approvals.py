@@ -1,5 +1,7 @@
 """`sigil approvals`."""
 
+import os
+
 from sigil_sh.caller import Caller
 from sigil_sh.chat.approvals import Approval, Approvals
 from sigil_sh.render.style import BOLD, MUTED
@@ -23,19 +25,21 @@ def list_approvals(caller: Caller, *, as_json: bool) -> int:
 
 
 def remove_approvals(caller: Caller, names: list[str], *, everything: bool) -> int:
-    if not (names or everything):
-        raise CommandError("name an approval from `sigil approvals`, or give --all", exits.USAGE)
+    if bool(names) == everything:
+        advice = "either name approvals from `sigil approvals`, or give --all"
+        raise CommandError(advice, exits.USAGE)
     approvals = Approvals(Session(caller.env, caller.cwd))
     standing = approvals.all()
-    chosen = standing if everything else [each for name in names for each in _named(name, standing)]
-    ids = {approval["id"] for approval in chosen}
+    named = [each for name in names for each in _named(name, standing, caller.cwd)]
+    ids = {approval["id"] for approval in named or standing}
     approvals.remove(ids)
     caller.stdout.write(safe(f"removed {amount(len(ids), 'approval')}\n"))
     return 0
 
 
-def _named(name: str, standing: list[Approval]) -> list[Approval]:
-    if same := [each for each in standing if each["subject"] == name]:
+def _named(name: str, standing: list[Approval], cwd: str) -> list[Approval]:
+    subjects = {"file": os.path.realpath(os.path.join(cwd, name))}
+    if same := [each for each in standing if each["subject"] == subjects.get(each["kind"], name)]:
         return same
     found = [each for each in standing if name and each["id"].startswith(name.lower())]
     if len(found) != 1:
@@ -50,5 +54,5 @@ def _cells(approval: Approval, columns: int) -> list[Cell]:
         (approval["id"], ID_STYLE),
         (time_in(columns, approval["time"]), MUTED),
         (approval["kind"], BOLD),
-        (approval["subject"] + where,),
+        (approval["subject"].replace("\n", "^J") + where,),
     ]

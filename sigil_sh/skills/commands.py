@@ -10,7 +10,7 @@ from sigil_sh.render.text import one_line, safe
 from sigil_sh.reports.output import Output
 from sigil_sh.reports.table import table
 from sigil_sh.skills.catalog import by_name, everything, for_model, for_user
-from sigil_sh.skills.entry import Entry
+from sigil_sh.skills.entry import Entry, as_name
 
 _COMPLETION_COLUMNS = 200
 _NONE = (
@@ -23,6 +23,11 @@ def slash_commands(env: Env, cwd: str) -> dict[str, str]:
     """Names, in lower case and without the slash, and their descriptions, each one safe line."""
     known = for_user(everything(env, cwd))
     return {name: known[name].description for name in sorted(known)}
+
+
+def has_file(name: str, env: Env, cwd: str) -> bool:
+    """Whether /name calls a file, even one that will only give its fault."""
+    return any(each.is_for_user and each.name == as_name(name) for each in everything(env, cwd))
 
 
 def show_names(caller: Caller) -> int:

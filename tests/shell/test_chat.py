@@ -35,12 +35,13 @@ def test_each_effect_waits_for_its_answer_and_can_be_undone(chat, server, ledger
     chat.say("/undo", "Undo this, in 1 file? [y/N]")
     chat.say("y")
     assert not notes.exists()
+    chat.say("/undo --help")
     chat.say("/exit", "%")
     chat.terminal.wait_for_prompt()
     server.script("Yes.")
     chat.terminal.run(", is it gone")
     assert "make notes" in server.requests[-1].text
-    assert "I restored the files" in server.requests[-1].text
+    assert server.requests[-1].text.count("I restored the files") == 1
     (turn,) = [each for each in ledger(chat.terminal) if each["workflow"] == "chat"]
     shown = "\n".join(chat.terminal.run(f"sigil log show {turn['turn_id']} | cat"))
     assert "rm notes  declined" in shown and "approved once" in shown
@@ -140,11 +141,14 @@ def test_slash_commands(chat, server):
     server.script("Long. " * 200, "It was long.", "Three.", "Four.")
     chat.say("/tmp is what")
     assert "compacted the conversation" in chat.say("/compact")[0]
+    assert "takes no words" in chat.say("/reset the counter")[0]
     chat.say("and then")
     assert "It was long." in server.requests[-1].text and "Long." not in server.requests[-1].text
     chat.say("/reset")
     (commands := chat.terminal.home / ".claude/commands").mkdir(parents=True)
     (commands / "review.md").write_text("Review $ARGUMENTS closely.")
+    (commands / "torn.md").write_text("---\n")
+    assert "front matter never ends" in "".join(chat.say("/torn"))
     chat.say("/review a.py")
     assert len(server.requests[-1].messages) == 2
     assert "Review a.py closely." in server.requests[-1].last

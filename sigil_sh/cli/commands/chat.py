@@ -6,8 +6,8 @@ from sigil_sh.caller import Caller
 
 HELP = """\
 Goes on with this terminal's conversation. Each command and each change to a file waits for
-yes, no or always; /help lists the slash commands. With no terminal, each line of the input
-is a message, and what has no standing approval is refused.
+yes, no or always; /help lists the slash commands. With no terminal, what has no standing
+approval is refused. Piped input goes with MESSAGE; without one, each line is a message.
 Reads recent commands and files, and sends them to the model.
 Writes what you approve, and each turn and its effects to the ledger.
 
@@ -23,4 +23,4 @@ def define(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, caller: Caller) -> int:
     from sigil_sh.chat.repl import Chat
 
-    return Chat().run(" ".join(arguments.words))
+    return Chat(" ".join(arguments.words).strip()).run()

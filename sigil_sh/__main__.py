@@ -1,19 +1,17 @@
 import atexit
-import gc
 import os
 import sys
+
+from sigil_sh.garbage import put_off_collecting
 
 _ON_WINDOWS = (
     "sigil: Sigil needs zsh and a POSIX terminal, which native Windows lacks; "
     "run `wsl --install`, and install Sigil inside WSL"
 )
-# Importing makes many objects and no garbage; the default of 700 would look them over many times.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
-_OBJECTS_BETWEEN_COLLECTIONS_IN_A_COMMAND = 200_000
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    put_off_collecting()
     # httpx does without its own command line, for which it would load click, rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     statuses: list[int] = []
@@ -38,7 +36,6 @@ def _run(arguments: list[str]) -> int:
         from sigil_sh.shell.start import start
 
         return start(arguments[1:])
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS_IN_A_COMMAND)
     _die_quietly_at_ctrl_c()
     if arguments[:1] == ["--bound"] and len(arguments) > 3:
         from sigil_sh.setup.bound_caller import run_bound

@@ -93,6 +93,7 @@ class Dialogue:
             self.interrupt.check()
             request = self.model.request([_SYSTEM, *messages], tools)
             yield Requesting(request)
+            self.interrupt.check()  # Whoever took that event may have waited.
             with suppress(Adapted):
                 reply = yield from self.model.stream(request, self.interrupt)
                 yield reply

@@ -17,6 +17,7 @@ from sigil_sh.chat.slash import COMMANDS, Leaving, descriptions
 from sigil_sh.cli.main import reporting, warm_up
 from sigil_sh.config.profiles import active_profile
 from sigil_sh.config.settings import ConfigError
+from sigil_sh.garbage import resume_collecting
 from sigil_sh.reports.output import Output
 from sigil_sh.setup.error_log import report_crash
 from sigil_sh.skills.commands import has_file
@@ -62,12 +63,13 @@ class Chat:
 
     def _lines(self) -> Iterator[str]:
         if not self._keyboard:
+            _load()
             yield self._opening
             if sys.stdin and not self._caller.input_is_data:
                 yield from _piped_lines()
             return
         self._greet()
-        threading.Thread(target=warm_up, daemon=True).start()
+        threading.Thread(target=_load, daemon=True).start()
         yield self._opening
         while True:
             try:
@@ -138,6 +140,11 @@ class Chat:
             prefill(self._caller.env, self._caller.cwd, "chat")
 
         threading.Thread(target=work, daemon=True).start()
+
+
+def _load() -> None:
+    warm_up()
+    resume_collecting()
 
 
 def _piped_lines() -> Iterator[str]:

@@ -16,6 +16,7 @@ from sigil_ledger.errors import LedgerError
 from sigil_sh import __version__
 from sigil_sh.caller import Caller
 from sigil_sh.config.settings import ConfigError
+from sigil_sh.garbage import resume_collecting
 from sigil_sh.mcp.served_tools import answer, served_tools
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.exits import CommandError
@@ -32,6 +33,7 @@ def serve(caller: Caller) -> int:
     # The SDK reads in a thread that no exception can end, and there is nothing to save.
     for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
+    resume_collecting()
     status = 0
     try:
         anyio.run(_serve, caller)

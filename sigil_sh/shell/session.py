@@ -1,7 +1,6 @@
 """One run of `sigil sh`: decides where each key, each byte of output and each message goes."""
 
 import contextlib
-import gc
 import os
 import threading
 from collections.abc import Callable
@@ -20,6 +19,7 @@ from sigil_pty.messages import (
 )
 from sigil_pty.relay import Relay
 from sigil_sh.editor.history import History
+from sigil_sh.garbage import resume_collecting
 from sigil_sh.render.text import one_line
 from sigil_sh.setup.error_log import log_error
 from sigil_sh.shell.commands import Command, CommandLog
@@ -74,13 +74,14 @@ class Session:
         return status
 
     def _load(self) -> None:
-        self._editing.load()
-        self._first_prompt.wait()
-        from sigil_sh.cli.main import warm_up
+        try:
+            self._editing.load()
+            self._first_prompt.wait()
+            from sigil_sh.cli.main import warm_up
 
-        warm_up()
-        # Otherwise a full collection would walk all those modules in the middle of a keystroke.
-        gc.freeze()
+            warm_up()
+        finally:
+            resume_collecting()
 
     def _on_thread_error(self, failure: threading.ExceptHookArgs) -> None:
         warning = f"a part of Sigil has stopped: {failure.exc_value!r}; see `sigil doctor`"

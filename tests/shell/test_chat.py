@@ -1,5 +1,8 @@
+import fcntl
 import os
 import signal
+import struct
+import termios
 import threading
 
 import pytest
@@ -12,7 +15,16 @@ from support.terminal import ENTER, ESCAPE, TAB, UP, ctrl
 @pytest.fixture
 def chat(start_sigil):
     rc = "alias greet='echo hello'; MY_TOKEN=hunter2-hunter2-hunter2; mkdir -p work; cd work"
+    rc += "; ln -sf $TTY ~/tty"
     return Chat(start_sigil(rc, columns=100, rows=60)).open()
+
+
+def unread_keys(terminal):
+    descriptor = os.open(terminal.home / "tty", os.O_RDONLY | os.O_NOCTTY)
+    try:
+        return struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0]
+    finally:
+        os.close(descriptor)
 
 
 def test_each_effect_waits_for_its_answer_and_can_be_undone(chat, server, ledger):
@@ -76,7 +88,8 @@ def test_keys_typed_early_approve_nothing_and_are_not_lost(chat, server):
     server.script(calls("bash", command="touch made").held(gate), "Left.", "Heard.")
     terminal.type("go" + ENTER)
     server.request(1)
-    terminal.type("y" + ENTER + "and th")
+    terminal.type(early := "y" + ENTER + "and th")
+    terminal.wait_until(lambda: unread_keys(terminal) == len(early), "the keys to be relayed")
     gate.set()
     terminal.wait_for_line(RUN_IT)
     terminal.type("n" + ENTER)

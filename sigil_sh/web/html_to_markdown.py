@@ -12,13 +12,15 @@ from urllib.parse import urljoin
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
-_NOT_CONTENT = {"head", "script", "style", "noscript", "template", "svg", "iframe", "nav", "select"}
+# Not `head`: in a page with no `<body>` tag, the parser leaves `<main>` and its like there.
+_NOT_CONTENT = re.compile("title|script|style|noscript|template|svg|iframe|nav|select")
 _DEEPEST_CALLS = 20_000
 
 
 def markdown_of(html: bytes, url: str, charset: str) -> str:
     soup = BeautifulSoup(html, "lxml", from_encoding=charset or None)
-    title = " ".join(soup.title.get_text().split()) if soup.title else ""
+    heading = soup.title
+    title = " ".join(heading.text.split()) if heading and not heading.find_parent("svg") else ""
     if base := soup.find("base", href=True):
         url = _absolute(url, base["href"]) or url
     for tag in soup.find_all(True):
@@ -26,20 +28,21 @@ def markdown_of(html: bytes, url: str, charset: str) -> str:
     converter = MarkdownConverter(
         heading_style=ATX, bullets="-", escape_asterisks=False, escape_underscores=False
     )
-    main = soup.main
-    text = converter.convert_soup(main if main and main.get_text(strip=True) else soup).strip()
+    mains = [each for each in soup.find_all("main") if each.get_text(strip=True)]
+    text = converter.convert_soup(mains[0] if len(mains) == 1 else soup).strip()
     return f"Title: {title}\n\n{text}" if title else text
 
 
 def _tidy(tag: Tag, url: str) -> None:
     """Whatever costs tokens and tells nothing goes."""
-    if tag.name in _NOT_CONTENT or tag.get("hidden") not in (None, "until-found"):
+    if _NOT_CONTENT.fullmatch(tag.name) or tag.get("hidden") not in (None, "until-found"):
         tag.extract()
     elif tag.name == "img":
         tag.replace_with(str(tag.get("alt", "")))
-    elif tag.name == "a":
-        target = _absolute(url, tag.get("href", "#"))
-        tag.attrs = {"href": target} if target else {}
+    elif tag.name in ("a", "video", "source"):
+        link = "href" if tag.name == "a" else "src"
+        target = _absolute(url, tag.get(link, "#"))
+        tag.attrs = {link: target} if target else {}
 
 
 def _absolute(base: str, link: object) -> str:
@@ -51,7 +54,7 @@ def _absolute(base: str, link: object) -> str:
     return ""
 
 
-if __name__ == "__main__":
+def main() -> None:
     sys.setrecursionlimit(_DEEPEST_CALLS)
     markdown = markdown_of(sys.stdin.buffer.read(), *sys.argv[1:])
     sys.stdout.buffer.write(markdown.encode(errors="replace"))

@@ -18,6 +18,11 @@ _CONVERTING_SECONDS = 20.0
 _KEPT_PAGES = 4
 _ERROR_CHARS = 400
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
+# Beautiful Soup works without CSS selectors, and loading them takes a third of its start.
+_CONVERTER = (
+    "import gc, sys; gc.disable(); sys.modules['soupsieve'] = None; "
+    f"from {__package__}.html_to_markdown import main; main()"
+)
 
 # Reading on must neither fetch again nor meet a page that has changed.
 _kept: dict[tuple[str, ...], str] = {}
@@ -38,10 +43,11 @@ def read_page(url: str, offset: int, settings: WebSettings, workspace: Workspace
 
 
 def text_of(document: Document, interrupt: Interrupt) -> str:
-    looks_like_html = re.match(rb"\s*<(!doctype )?html", document.body[:200], re.IGNORECASE)
+    document = document._replace(charset=_charset_of(document))
+    text = _decoded(document.body, document.charset)
+    looks_like_html = re.match(r"\s*<(!doctype )?html", text[:200], re.IGNORECASE)
     if document.media_type in _HTML_TYPES or (looks_like_html and not document.media_type):
         return _markdown_of(document, interrupt)
-    text = _decoded(document.body, document.charset)
     if "\0" in text[:2000]:
         raise ToolError("That is binary data; only HTML, JSON and text can be read.")
     return text
@@ -61,19 +67,24 @@ def _fetched(url: str, settings: WebSettings, workspace: Workspace) -> str:
     return workspace.mask(text)
 
 
+def _charset_of(document: Document) -> str:
+    """As browsers read it: a byte order mark beats the header, and Latin-1 means Windows-1252."""
+    if document.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if document.body.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    charset = re.sub(r"[^\w-]", "", document.charset.lower(), flags=re.ASCII)
+    return "windows-1252" if charset in ("iso-8859-1", "latin1") else charset
+
+
 def _decoded(body: bytes, charset: str) -> str:
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        charset = "utf-16"
-    elif body.startswith(codecs.BOM_UTF8):
-        charset = ""
     with suppress(LookupError, ValueError):
-        return body.decode(charset, errors="replace")
-    return body.decode("utf-8-sig", errors="replace")
+        return body.decode(charset, errors="replace").removeprefix("\ufeff")
+    return body.decode(errors="replace")
 
 
 def _markdown_of(document: Document, interrupt: Interrupt) -> str:
-    charset = re.sub(r"[^\w-]", "", document.charset, flags=re.ASCII)
-    program = [sys.executable, "-P", "-m", f"{__package__}.html_to_markdown", document.url, charset]
+    program = [sys.executable, "-P", "-c", _CONVERTER, document.url, document.charset]
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
     with (
         subprocess.Popen(program, stdin=pipe, stdout=pipe, stderr=nowhere, cwd="/") as process,

@@ -164,6 +164,9 @@ def test_html_becomes_markdown_and_text_stays_as_it_is(monkeypatch):
         "Title: Café\n\n# Use it\n\nSee [a_b](https://a.test/d?e=1&f)\nlogo\n\n"
         "- one\n- two\n\n```\na\n  b\n```\n\ndeep"
     )
+    bodiless = "<title>T</title><main>“a”</main><main><p><video src=data:,x>b</video></main>"
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        assert text(bodiless.encode(encoding), "text/html", "ISO-8859-1") == "Title: T\n\n“a”\n\nb"
     sample = '{"é": "<b>"}'
     for encoding, label in [("utf-8-sig", "latin-1"), ("utf-16", ""), ("latin-1", "latin-1")]:
         assert text(sample.encode(encoding), "application/json", label) == sample

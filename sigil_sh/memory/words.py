@@ -7,8 +7,8 @@ _MOST_KEYWORDS = 24
 _END_CHARS = 1000
 _LONGEST_WORD = 64
 # Thai, Lao, kana, Han and Hangul do not part their stems with spaces, so pairs stand for words.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+# It takes milliseconds to compile, so that is left until it is needed.
+_UNSPACED = "([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)"
 _FILLERS = frozenset(
     """a about after again all also am an and any are as at be been before being but by can could d
     did do does doing don for from had has have he her here him his how i if in into is it its just
@@ -20,12 +20,16 @@ _FILLERS = frozenset(
 
 def words_of(text: str) -> list[str]:
     words = []
-    for run, word in _WORD.findall(folded(text)):
-        if word:
-            words.append(word[:_LONGEST_WORD])
-        else:
-            words += (run[at : at + 2] for at in range(max(len(run) - 1, 1)))
+    for run in re.findall(r"[^\W_]+", re.sub(r"[^\w\0-~]", _unless_a_mark, folded(text))):
+        parts = [run] if run.isascii() else re.split(_UNSPACED, run)
+        words += (word[:_LONGEST_WORD] for word in parts[::2] if word)
+        words += (part[at : at + 2] for part in parts[1::2] for at in range(max(len(part) - 1, 1)))
     return words
+
+
+def _unless_a_mark(found: re.Match[str]) -> str:
+    """A vowel sign, or the dot that İ leaves behind in lower case, would cut its word in two."""
+    return "" if unicodedata.category(found[0]).startswith("M") else found[0]
 
 
 def keywords_of(question: str) -> list[str]:

@@ -75,7 +75,9 @@ def test_what_is_refused(sigil, memory, tool):
         "a \x1b]0;title\x07": "control character",
         "caf\udce9": "UTF-8",
         "word " * 300: "takes 1,000",
-        " ": "nothing to remember",
+        "-": "nothing to remember",
+        "The password for our staging box is hunter2.": "secret",
+        "my API key is '9f8e7d6c5b4a39281706f5e4'": "secret",
     }
     for text, reason in refusals.items():
         refused = sigil("memory", "add", text)
@@ -86,12 +88,15 @@ def test_what_is_refused(sigil, memory, tool):
         assert sigil("memory", "forget", wrong).status == 2
     assert memory.texts("list") == memory.texts("search", "token") == []
     assert not memory.path.exists()
+    memory.add("the password is in 1Password, the token is $TOKEN_2, the secret is base64-encoded")
 
 
 def test_any_question_is_only_words(memory):
     texts = ["the café NEAR the col: *star*", "数据库使用端口五千", "set max_retry_count to 3"]
+    texts += ["İzmir", "हिन्दी", "दिन"]
     memory.add_many(texts)
     questions = ['words: NEAR("CAFE" * ^x, 2) AND (NOT -\0', "数据库在哪里", "retries?"]
+    questions += ["izmir", "हिन्दी में", "दिन"]
     for question, text in zip(questions, texts, strict=True):
         assert memory.texts("search", "--", question) == [text]
     assert memory.texts("search", '"*" what is the \udce9') == []

@@ -30,8 +30,9 @@ def run(full: bool) -> None:
             _rendering(sigil, server)
 
 
-def enter_to_request(sigil: Shell, server: ModelServer) -> float:
-    sigil.type(b', "hello"')
+def enter_to_request(sigil: Shell, server: ModelServer, line: bytes = b', "hello"') -> float:
+    """The server must answer "Hello."."""
+    sigil.type(line)
     began = time.perf_counter()
     sigil.time(b"\r", b"Hello.", PROMPT)
     sigil.rest()

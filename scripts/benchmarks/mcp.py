@@ -11,6 +11,7 @@ from pathlib import Path
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from benchmarks.glyphs import enter_to_request
 from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, environment, home_with
 from benchmarks.timing import compare, row
 from support import mcp_servers
@@ -29,7 +30,7 @@ _IDLE_SECONDS = 5
 
 def run(full: bool) -> None:
     with home_with(EMPTY_RC) as home, home_with(EMPTY_RC) as bare, ModelServer() as server:
-        server.default = says("Done.")
+        server.default = says("Hello.")
         for each in (home, bare):
             server.write_profile(each)
         (home / ".sigil").mkdir()
@@ -40,7 +41,9 @@ def run(full: bool) -> None:
         compare("Cold `sigil mcp call`", cold, "the SDK's client", peer, 5)
 
         with closing(_ready(home)) as sigil, closing(_ready(bare)) as without:
-            turn, plain = (partial(_enter_to_request, each, server) for each in (sigil, without))
+            turn, plain = (
+                partial(enter_to_request, each, server, b",, go") for each in (sigil, without)
+            )
             row("First turn: Enter to the request", f"{turn() * 1000:8.2f} ms")
             compare("Warm server, 4 tools: Enter to the request", turn, "no server", plain, 21)
             _calls(sigil, server)
@@ -55,7 +58,7 @@ def _ready(home: Path) -> Shell:
     shell = Shell([SIGIL, "sh"], home)
     shell.time(b"", PROMPT)
     shell.rest()
-    shell.enter(b", hello", b"Done.")
+    shell.enter(b", hello", b"Hello.")
     return shell
 
 
@@ -65,18 +68,10 @@ def _cold(home: Path, *command: str) -> float:
     return time.perf_counter() - began
 
 
-def _enter_to_request(sigil: Shell, server: ModelServer) -> float:
-    sigil.type(b",, go")
-    began = time.perf_counter()
-    sigil.time(b"\r", b"Done.", PROMPT)
-    sigil.rest()
-    return server.requests[-1].arrived - began
-
-
 def _calls(sigil: Shell, server: ModelServer) -> None:
     def by_the_model() -> float:
         server.script(calls("s__count"))
-        sigil.enter(b",,, go", b"Done.")
+        sigil.enter(b",,, go", b"Hello.")
         return server.requests[-1].arrived - server.requests[-2].arrived
 
     def by_the_sdk() -> float:

@@ -11,7 +11,7 @@ from sigil_ledger.masking import KEYLESS
 from sigil_sh.caller import Caller
 from sigil_sh.config.config_file import config_files
 from sigil_sh.config.loading import combined
-from sigil_sh.config.schema import Config
+from sigil_sh.config.schema import MCP_SEPARATOR, Config
 from sigil_sh.mcp import calling, running
 from sigil_sh.mcp.belt import note_start
 from sigil_sh.mcp.launch import Launch, launches_of
@@ -98,6 +98,8 @@ class McpCommands:
                 return launch
         known = ", ".join(launch.name for launch in self._launches)
         advice = f"there are: {known}" if known else "add it as `sigil mcp --help` shows"
+        if MCP_SEPARATOR in name:
+            advice = f"give the server and its tool apart: {name.replace(MCP_SEPARATOR, ' ', 1)!r}"
         raise CommandError(f"no MCP server is called {name!r}; {advice}", exits.USAGE)
 
     def _remote_name(self, launch: Launch, wanted: str) -> str:

@@ -18,6 +18,8 @@ _ALWAYS_INHERITED = ("HOME", "LANG", "LOGNAME", "PATH", "TMPDIR", "USER")
 class Launch:
     server: McpServer
     folder: str
+    cwd: str
+    """Where the user is, which serves only to explain a failure."""
     env: dict[str, str] = field(repr=False)
     api_key: str = field(repr=False)
     route: Route | None = field(repr=False)
@@ -28,6 +30,17 @@ class Launch:
     def name(self) -> str:
         return self.server.name
 
+    def misplaced_path(self) -> str:
+        """A relative path that was meant from somewhere other than the folder it starts in."""
+        for word in filter(None, (self.server.command, *self.server.args)):
+            path = word.rpartition("=")[2]
+            is_a_path = path.startswith(("./", "../")) or os.path.exists(
+                os.path.join(self.cwd, path)
+            )
+            if is_a_path and not os.path.exists(os.path.join(self.folder, path)):
+                return path
+        return ""
+
     def hiding_key(self, text: str) -> str:
         """Whatever its variable is called, and whatever its shape."""
         return text.replace(self.api_key, "[masked:variable]") if self.api_key else text
@@ -37,7 +50,7 @@ def launches_of(servers: list[McpServer], env: Env, cwd: str) -> list[Launch]:
     """The user's own start at home: in a repository, `npx` or `python -m` would run its code."""
     of_project = _names_in_project(env, cwd) if servers else set()
     return [
-        _launch(server, project_of(cwd, env) if server.name in of_project else home(env), env)
+        _launch(server, project_of(cwd, env) if server.name in of_project else home(env), env, cwd)
         for server in servers
     ]
 
@@ -49,7 +62,7 @@ def _names_in_project(env: Env, cwd: str) -> set[str]:
     return {server.name for server in combined(files).mcp_servers}
 
 
-def _launch(server: McpServer, folder: str, env: Env) -> Launch:
+def _launch(server: McpServer, folder: str, env: Env, cwd: str) -> Launch:
     def present(names: tuple[str, ...] | list[str]) -> dict[str, str]:
         return {name: env[name] for name in names if name in env}
 
@@ -59,4 +72,4 @@ def _launch(server: McpServer, folder: str, env: Env) -> Launch:
     # Short, because it is stored, and must say next to nothing of a secret.
     identity = hashlib.sha256(ascii((server, folder, granted, api_key, route)).encode()).hexdigest()
     inherited = {"PATH": os.defpath} | present(_ALWAYS_INHERITED) | granted
-    return Launch(server, folder, inherited, api_key, route, identity[:8])
+    return Launch(server, folder, cwd, inherited, api_key, route, identity[:8])

@@ -1,6 +1,7 @@
 """One run of one server, for callers on any thread."""
 
 import asyncio
+import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError, wait
@@ -83,9 +84,14 @@ class Link:
         cause = f"did not start in {self.launch.server.start_seconds:g} s"
         if self.has_ended:
             cause = self._failure.result()
-        if last_words := mask(self.stderr).strip().rpartition("\n")[2]:
+        if last_words := _last_words(mask(self.stderr)):
             cause = f"{cause} ({last_words})"
-        return one_line(mask(self.launch.hiding_key(cause)), _LONGEST_FAULT)
+        parts = [cause]
+        if not self.tools and (path := self.launch.misplaced_path()):
+            parts.append(f"it starts in {self.launch.folder}, so give the full path of {path}")
+        return "; ".join(
+            one_line(mask(self.launch.hiding_key(each)), _LONGEST_FAULT) for each in parts
+        )
 
     def await_start(self, interrupt: Interrupt) -> None:
         """One that is overdue goes on starting. Raises Cancelled."""
@@ -191,6 +197,13 @@ def _started(launch: Launch) -> ServerProcess | None:
     except OSError as error:
         advice = " (command is one program; the rest goes in args)" * (" " in str(server.command))
         raise ServerError(f"cannot run {error.filename}: {error.strerror}{advice}") from None
+
+
+def _last_words(stderr: str) -> str:
+    """Node ends a crash with its version, well below the error."""
+    last = stderr.strip().rpartition("\n")[2]
+    errors = re.findall(r"(?m)^\w*Error\b.*", stderr) if last.startswith("Node.js v") else []
+    return errors[-1] if errors else last
 
 
 def _settle(future: Future[T], value: T) -> None:

@@ -246,6 +246,19 @@ def test_a_dead_or_hung_server_costs_one_line_and_one_wait(sigil, server):
     assert len(pids(sigil)) == 2
 
 
+def test_a_relative_path_is_explained(sigil):
+    (sigil.cwd / "server.js").touch()
+    crash = "printf 'Error: no module\\n  at x\\n\\nNode.js v22\\n' >&2; exit 1"
+    servers = table("a", command="./run"), table("b", command="sh", args=["-c", crash, "server.js"])
+    configure(sigil, *servers, table("c", command="false", args=["@scope/name", "~/x", ""]))
+    a, b, c = (each["error"] for each in json.loads(sigil("mcp", "list", "--json").out)["servers"])
+    advice = f"; it starts in {sigil.home}, so give the full path of"
+    assert a == f"cannot run ./run: No such file or directory{advice} ./run"
+    assert b == f"exited with status 1 (Error: no module){advice} server.js"
+    assert c == "exited with status 1"
+    assert "apart: 'a run'" in sigil("mcp", "call", "a__run", "{}").err
+
+
 def test_servers_start_side_by_side_and_a_late_one_joins_in(sigil, server):
     def after(name, wanted, **settings):
         line = shlex.join(json.loads(entry("", "plain", os.devnull).partition("args = ")[2]))

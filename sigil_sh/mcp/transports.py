@@ -1,6 +1,7 @@
 """The two ways to a server, as the SDK's client takes them."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
@@ -94,11 +95,22 @@ async def over_http(route: Route, api_key: str) -> AsyncIterator[Any]:
 
 async def _vet(response: httpx2.Response) -> None:
     """The SDK gives no status with a refusal, and limits the size of events alone."""
-    if response.status_code == 401 and response.request.method == "POST":
-        raise ServerError("answered 401 Unauthorized, so it wants a valid key in api_key_env")
+    if response.status_code > 400 and response.request.method == "POST":
+        _explain_refusal(response)
     if not response.headers.get("content-type", "").startswith("text/event-stream"):
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Bounded(response.stream)
+
+
+def _explain_refusal(response: httpx2.Response) -> None:
+    """Up to `initialize` the SDK has another greeting to try, and after it sessions to mind."""
+    status = response.status_code
+    answered = f"answered {status} {httpx2.codes.get_reason_phrase(status)}".strip()
+    if status == 401:
+        raise ServerError(f"{answered}, so it wants a valid key in api_key_env")
+    if json.loads(response.request.content).get("method") == "initialize":
+        advice = ", so check that url is its streamable HTTP endpoint" * (status in (404, 405))
+        raise ServerError(answered + advice)
 
 
 class _Bounded(httpx2.AsyncByteStream):

@@ -122,6 +122,9 @@ def test_an_older_http_server_that_wants_a_key_and_forgets_its_sessions(sigil, s
         sigil.env["PHRASE"] = "wrong"
         assert "401" in sigil("mcp", "list").out
         sigil.env["PHRASE"] = key
+        configure(sigil, table("s", url=f"{url}/sse", api_key_env="PHRASE"))
+        assert "answered 404 Not Found, so check that url" in sigil("mcp", "list").out
+        configure(sigil, table("s", url=url, api_key_env="PHRASE"))
         assert tool("s__count") == "count 1"
         lost |= sessions
         assert tool("s__count") == "count 2"

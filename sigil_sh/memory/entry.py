@@ -11,7 +11,8 @@ from sigil_sh.render.text import safe
 MAX_CHARS = 1000
 COPIES_REMAIN = "copies in past prompts and command lines go with `sigil log forget --grep -`"
 _STATEMENT = r"""(?x) (password|passphrase|secret|token|(?:api|access|secret)[ _]key)
-    (?:[ ](?:for|of|to|on)(?:[ ]\S+){1,4}?)? [ ]is:?[ ] (?!base\d|sha-?\d) ["'`]? ([^\s"'`]*\d[^\s"'`]*)"""
+    (?:[ ](?:for|of|to|on)(?:[ ]\S+){1,4}?)? [ ]is:?[ ]
+    (?!base\d|sha-?\d) ["'`]? ([^\s"'`]*\d[^\s"'`]*)"""
 
 
 class Memory(NamedTuple):

@@ -19,7 +19,7 @@ _FILLERS = frozenset(
 
 
 def words_of(text: str) -> list[str]:
-    words = []
+    words: list[str] = []
     for run in re.findall(r"[^\W_]+", re.sub(r"[^\w\0-~]", _unless_a_mark, folded(text))):
         parts = [run] if run.isascii() else re.split(_UNSPACED, run)
         words += (word[:_LONGEST_WORD] for word in parts[::2] if word)

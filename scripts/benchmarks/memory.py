@@ -25,7 +25,7 @@ _QUESTIONS = 30
 
 def run(full: bool) -> None:
     lines = _distinct_lines()
-    KEYLESS.mask(lines[0])  # It loads its rules at first use, with or without memory.
+    KEYLESS.mask("password=hunter2")  # Once a process, the first such word loads its rules.
     for size in (100, 100_000):
         with tempfile.TemporaryDirectory() as home:
             _measure(home, lines[:size])

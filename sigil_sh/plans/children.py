@@ -15,7 +15,10 @@ from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.nobody import Nobody
 from sigil_sh.workflows.session import empty_state
 
-_GAVE_UP = re.compile(r"\W*failed[\s*_]*(?::[\s*_]*|\W*$)", re.IGNORECASE)
+_GAVE_UP = re.compile(
+    r"\W*(?:(?i:failed)[\s*_]*+(?::|\W*$)|FAILED[ *_]*[\n.,!\u2013\u2014-])[\s*_]*+"
+    r"(?!\d+[ *_.]*(?:$|[,;(\n]))"  # A count of failed tests.
+)
 _UNCUT_COLUMNS = 1000
 
 
@@ -32,18 +35,20 @@ class Report(NamedTuple):
     failure: str = ""
 
 
-def run_child(child: Delegation, errand: Errand) -> Report:
+def run_child(child: Delegation, errand: Errand, last_chance: str = "") -> Report:
     """Raises Cancelled, or CommandError when the model cannot be reached."""
     child.interrupt.check()
     child.brief(errand.wording, empty_state(), "", about=errand.objective)
     try:
-        status = child.run(errand.objective, wording=errand.wording)
+        status = child.run(errand.objective, errand.wording, last_chance=last_chance)
     except CommandError as error:
         if error.status == exits.MODEL_UNAVAILABLE:
             raise
         return Report("", str(error).partition("; ")[0])
     if status == exits.INTERRUPTED:
         raise Cancelled
+    if not child.answer and child.ending.outcome == "answered":
+        return Report("", "the model gave no answer")
     return Report(child.answer, _reason_for_giving_up(child.answer))
 
 
@@ -54,10 +59,7 @@ def side_by_side(parent: Delegation, errands: Sequence[Errand], width: int) -> l
     def explore(errand: Errand) -> Report:
         caller = _Overheard(parent, lambda line: news.put((errand.label, line)))
         child = Delegation(caller, "explore", parent=parent)
-        child.narration.shows_answer, child.last_chance = False, FOR_STUCK_SUB_AGENT
-        report = run_child(child, errand)
-        if not (report.answer or report.failure):
-            report = Report("", "the model gave no answer")
+        report = run_child(child, errand, FOR_STUCK_SUB_AGENT)
         caller.write("gave up" if report.failure else "finished")
         return report
 

@@ -25,8 +25,11 @@ from sigil_sh.workflows.session import empty_state
 def _slash_command(work: Callable[[Desk, str, PlanStore], int]) -> Callable[[Desk, str], int]:
     @wraps(work)
     def run(desk: Desk, words: str) -> int:
-        if not load_config(desk.caller.env, desk.caller.cwd).task.enabled:
+        settings = load_config(desk.caller.env, desk.caller.cwd).task
+        if not settings.enabled:
             raise CommandError("plans are off; `sigil config set task.enabled true` turns them on")
+        if names := settings.without_effect:
+            Output(desk.caller).note(f"without effect in [task]: {', '.join(names)}")
         try:
             return work(desk, words, PlanStore(desk.caller))
         except Cancelled:
@@ -77,7 +80,6 @@ def _make(desk: Desk, objective: str, store: PlanStore) -> bool:
     earlier = store.load()
     offer_setup(desk.caller)
     turn, state = Delegation(desk.caller, "plan"), empty_state()
-    turn.keeps_conversation = False
     with turn.connected():
         with turn.recorder.tolerating():
             turn.history.load()

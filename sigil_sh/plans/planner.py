@@ -29,12 +29,12 @@ class Planner:
         """Raises Cancelled or CommandError."""
         turn, plan = self._delegation, self._plan
         turn.policy = replace(turn.policy, tools=(*turn.policy.tools, *explore_tools(turn)))
-        turn.review, turn.narration.shows_answer = self._review, False
-        turn.last_chance = wording.for_stuck_planner(plan, self._most)
+        last_chance = wording.for_stuck_planner(plan, self._most)
         has_checks = bool(turn.config.verification.checks)
         request = wording.for_planner(plan, self._most, turn.workspace, has_checks=has_checks)
         turn.brief(request, state, "", about=plan.objective)
-        if turn.run(objective, wording=request) == exits.INTERRUPTED:
+        status = turn.run(objective, request, review=self._review, last_chance=last_chance)
+        if status == exits.INTERRUPTED:
             raise Cancelled
         if self._fault:
             turn.view.answer(turn.answer)

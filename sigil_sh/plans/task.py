@@ -143,6 +143,7 @@ class TaskRun:
             raise CommandError(f"step {failed} failed, and the earlier plan stays; {_WAYS_ON}")
         revised.replans += 1
         self._plan = revised
+        self._store.save(revised)
 
     def _close(self, ending: TurnEnded) -> None:
         turn, plan = self._turn, self._plan

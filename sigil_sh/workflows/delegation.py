@@ -1,8 +1,6 @@
-"""One turn of the agent for a caller: shown as it happens, recorded, and kept for the next."""
+"""One turn of the agent for a caller: shown as it happens, and recorded."""
 
-import shlex
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -11,19 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from sigil_agent.actions import Action, Operation
 from sigil_agent.context.budget import Budget
 from sigil_agent.dialogue import Dialogue
-from sigil_agent.events import (
-    Event,
-    Requesting,
-    Staged,
-    TurnEnded,
-)
+from sigil_agent.events import Requesting, Staged, TurnEnded
 from sigil_agent.interrupt import Interrupt
-from sigil_agent.jobs import Job, stop
+from sigil_agent.jobs import stop
 from sigil_agent.loop import Agent, Steps
-from sigil_agent.models.base import (
-    ModelError,
-    ToolCall,
-)
+from sigil_agent.models.base import ModelError, ToolCall
 from sigil_agent.models.dialect import Kind
 from sigil_agent.policy import Gate, Policy
 from sigil_agent.workspace import ToolError, Workspace
@@ -40,14 +30,15 @@ from sigil_sh.workflows.history import History
 from sigil_sh.workflows.model_link import ModelLink
 from sigil_sh.workflows.narration import Narration
 from sigil_sh.workflows.recorder import Recorder
-from sigil_sh.workflows.session import Handoff, Session, State, Task, handoff_of
+from sigil_sh.workflows.session import Handoff, Session, State
 from sigil_sh.workflows.toolbelt import configuration, policy_for
 
 if TYPE_CHECKING:
     from sigil_sh.checks.verification import Verification
 
+RESUMABLE = ("propose", "do")
+_ANSWERING_TO_A_PLAN = ("plan", "explore")
 _SECONDS_BETWEEN_LOOKS_FOR_CTRL_C = 0.02
-_RESUMABLE = ("propose", "do")
 _prefilling = threading.Lock()
 
 
@@ -69,15 +60,16 @@ class Delegation:
         approver: Approver | None = None,
         *,
         parent: "Delegation | None" = None,
+        is_seen: bool = True,
     ) -> None:
         """An `approver` is needed where the workflow asks.
 
         A child has the settings, the model and the interrupt of its `parent`, which is connected.
         """
-        self.caller = caller
+        self.caller, self.workflow = caller, workflow
         self.session = Session(caller.env, caller.cwd, profile_keys(caller.env))
         self.view = TurnView(caller)
-        self.narration = Narration(self.view, caller.cwd)
+        self.narration = Narration(self.view, caller.cwd, workflow not in _ANSWERING_TO_A_PLAN)
         self.interrupt: Interrupt = parent.interrupt if parent else Interrupt()
         budget = Budget(parent.workspace.budget.window if parent else 0)
         self.workspace: Workspace = workspace_for(caller, self.session, self.interrupt, budget)
@@ -93,16 +85,9 @@ class Delegation:
             parent._link if parent else ModelLink(self.profile, caller.env, caller.cwd)
         )
         self.verification: Verification | None = None
-        self.is_seen = True
-        self.review: Callable[[], str] | None = None
-        self.last_chance = ""
-        self.keeps_conversation = parent is None
-        self.is_chat = approver is not None
-        self._workflow = workflow
-        self._approver = approver
-        self._ending = TurnEnded("cancelled")  # Stands if the reader of the answer goes away.
-        self._handoff: Handoff | None = None
-        self._wording = ""
+        self.ending = TurnEnded("failed")
+        self.handoff: Handoff | None = None
+        self._approver, self._is_seen = approver, is_seen
         if not parent:
             caller.on_interrupt(self.interrupt.fire)
 
@@ -110,12 +95,12 @@ class Delegation:
     def policy(self) -> Policy:
         """Its first use may start MCP servers. Raises Cancelled."""
         return policy_for(
-            self._workflow,
+            self.workflow,
             self.config,
             self.workspace,
             self.view.notice,
             waiting=self.view.waiting,
-            is_seen=self.is_seen,
+            is_seen=self._is_seen,
         )
 
     @contextmanager
@@ -146,18 +131,12 @@ class Delegation:
         memories = memories_for(conversation, about or question, workspace, settings, warn)
         brief_question(conversation, question, workspace, state, piped, memories)
 
-    def _agent(self, objective: str) -> Agent:
+    def _agent(self, objective: str = "") -> Agent:
         conversation, budget = self.history.conversation, self.workspace.budget
         essentials = [*instructions_for(self.workspace), self.workspace.mask(objective)]
         dialogue = Dialogue(self._link.model(), conversation, budget, self.interrupt, essentials)
-        return Agent(
-            dialogue,
-            self.policy,
-            self.workspace,
-            self._before_effect,
-            self.review,
-            self.last_chance,
-        )
+        review = self.verification.review if self.verification else None
+        return Agent(dialogue, self.policy, self.workspace, self._before_effect, review)
 
     @property
     def answer(self) -> str:
@@ -185,7 +164,7 @@ class Delegation:
     def prefill(self) -> None:
         """Other servers may keep no cache, and would do the work twice."""
         if self._link.facts.kind is Kind.LLAMA:
-            agent = self._agent("")
+            agent = self._agent()
             with _prefilling:
                 agent.dialogue.prefill(agent.tool_schemas())
 
@@ -196,97 +175,69 @@ class Delegation:
                 _prefilling.release()
                 return
 
-    def run(self, objective: str, *, resumed: bool = False, wording: str = "") -> int:
+    def run(
+        self,
+        objective: str,
+        wording: str,
+        *,
+        review: Callable[[], str] | None = None,
+        last_chance: str = "",
+    ) -> int:
         """Go on from the conversation as it has been briefed, and give the exit status.
 
-        `wording` is the objective as the model was given it, if that is not as it was typed.
+        `objective` is as it was typed, and `wording` as the model was given it.
         """
-        self._wording = wording or objective
-        agent = self._agent(self._wording)
-        return self._follow(agent.turn(), objective, resumed=resumed)
+        agent = self._agent(wording)
+        agent.review, agent.last_chance = review or agent.review, last_chance
+        return self._follow(agent.turn(), objective)
 
     def compact(self) -> int:
-        agent = self._agent("")
-        return self._follow(agent.compaction(), "/compact", resumed=False)
+        status = self._follow(self._agent().compaction(), "/compact")
+        self.history.save()
+        return status
 
-    def _follow(self, steps: Steps[None], objective: str, *, resumed: bool) -> int:
+    def _follow(self, steps: Steps[None], objective: str) -> int:
         earlier_jobs = len(self.workspace.jobs.numbered)
-        self.recorder.begin(self._workflow, objective, self.policy, self.profile)
+        self.ending = TurnEnded("cancelled")  # Stands if the reader of the answer goes away.
+        self.recorder.begin(self.workflow, objective, self.policy, self.profile)
         try:
-            with closing(self.view), closing(steps) as events:
-                for event in events:
-                    self.recorder.note(event)
-                    self._take(event)
+            self._take_all(steps)
         except BrokenPipeError:
             raise
         except Exception as error:
-            self._ending = TurnEnded("failed", error)
+            self.ending = TurnEnded("failed", error)
             raise
         finally:
-            self._settle_jobs(self.workspace.jobs.numbered[earlier_jobs:])
-            self.recorder.finish(self._ending.outcome, self._ending.error, self.verified)
-            self._keep(objective, resumed)
-        return self._conclude()
+            started = self.workspace.jobs.numbered[earlier_jobs:]
+            for job in started:
+                self.recorder.follow(job)
+            if self.interrupt.fired:
+                stop(started)
+            self.recorder.finish(self.ending.outcome, self.ending.error, self.verified)
+        return self._status()
 
-    def _take(self, event: Event) -> None:
-        self.narration.show(event)
-        match event:
-            case Requesting():
-                self._let_prefill_finish()
-            case Staged():
-                self._handoff = self.recorder.stage(event)
-            case TurnEnded():
-                self._ending = event
+    def _take_all(self, steps: Steps[None]) -> None:
+        with closing(self.view), closing(steps) as events:
+            for event in events:
+                self.recorder.note(event)
+                self.narration.show(event)
+                match event:
+                    case Requesting():
+                        self._let_prefill_finish()
+                    case Staged():
+                        self.handoff = self.recorder.stage(event)
+                    case TurnEnded():
+                        self.ending = event
 
-    def _keep(self, objective: str, resumed: bool) -> None:
-        if not self.keeps_conversation:
-            return
-        # A question that never reached the model would only clutter the next one.
-        if resumed or self.narration.reply or self._ending.outcome != "failed":
-            with self.recorder.tolerating():
-                self.history.save()
-        if self._workflow not in _RESUMABLE or self._ending.outcome in ("answered", "executed"):
-            return
-        task: Task = {"objective": objective, "paused": time.time(), "handoff": self._handoff}
-        if self.verified is False:
-            task["unverified"] = True
-        if self._wording != objective:
-            task["wording"] = self._wording
-        if self._handoff:
-            self._pause(task)
-        else:
-            with self.recorder.tolerating():
-                self._pause(task)
-
-    def _pause(self, task: Task) -> None:
-        with self.session.editing() as state:
-            if overtaken := handoff_of(state):
-                self.session.resolve(overtaken, "declined")
-            state["task"] = task
-
-    def _conclude(self) -> int:
-        if self._ending.outcome == "cancelled" or self.interrupt.fired:
+    def _status(self) -> int:
+        if self.ending.outcome == "cancelled" or self.interrupt.fired:
             return exits.INTERRUPTED
-        if self._ending.outcome == "failed":
-            raise CommandError(self._link.explain(self._ending.error), exits.MODEL_UNAVAILABLE)
-        if self._ending.outcome == "aborted":
+        if self.ending.outcome == "failed":
+            raise CommandError(self._link.explain(self.ending.error), exits.MODEL_UNAVAILABLE)
+        if self.ending.outcome == "aborted":
             advice = "ask something narrower"
-            if self._workflow in _RESUMABLE:
-                advice = f"go on with `sigil step --workflow {self._workflow} --continue`"
-            cause = self._ending.error or f"the limit is {self.policy.max_steps} steps"
+            if self.workflow in RESUMABLE:
+                advice = f"go on with `sigil step --workflow {self.workflow} --continue`"
+            cause = self.ending.error or f"the limit is {self.policy.max_steps} steps"
             raise CommandError(f"stopped: {cause}; {advice}")
-        if self._handoff and not self.caller.stage(f"+ {self._handoff['line']}"):
-            self.view.notice(_by_hand(self._handoff))
         return exits.FAILED if self.verified is False else 0
-
-    def _settle_jobs(self, started: list[Job]) -> None:
-        for job in started:
-            self.recorder.follow(job)
-        if self.interrupt.fired:
-            stop(started)
-
-
-def _by_hand(handoff: Handoff) -> str:
-    line = handoff["line"]
-    command = f"sigil run -- {shlex.quote(line)}" if "command" in handoff["effect"] else line
-    return f"+ {line}\nto carry it out: {command}\nthen: sigil step --workflow propose --continue"

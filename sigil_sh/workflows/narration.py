@@ -17,12 +17,12 @@ from sigil_sh.render.turn import TurnView
 
 
 class Narration:
-    def __init__(self, view: TurnView, cwd: str) -> None:
-        self.shows_answer = True
+    def __init__(self, view: TurnView, cwd: str, shows_answer: bool) -> None:
         self.reply: Reply | None = None
         """The latest that was no summary."""
         self._view = view
         self._cwd = cwd
+        self._shows_answer = shows_answer
         self._is_compacting = False
         self._retry_reason = ""
 
@@ -35,7 +35,7 @@ class Narration:
                 view.sent()
             case ReasoningDelta(text):
                 view.reasoning(text)
-            case TextDelta(text) if self.shows_answer:
+            case TextDelta(text) if self._shows_answer:
                 view.answer(text)
             case Reply() if not self._is_compacting:
                 self._take_reply(event)

@@ -19,8 +19,7 @@ def prefill(env: Mapping[str, str], cwd: str, workflow: str) -> None:
     with suppress(Cancelled, CommandError, ConfigError, LedgerError, ModelError, OSError):
         if env.get("SIGIL_PREFILL") == "0" or not is_loopback(active_profile(env, cwd).url):
             return
-        delegation = Delegation(Nobody(env, cwd), workflow)
-        delegation.is_seen = False
+        delegation = Delegation(Nobody(env, cwd), workflow, is_seen=False)
         with delegation.connected():
             delegation.history.load()
             state = delegation.session.state()

@@ -6,11 +6,12 @@ from sigil_agent.interrupt import Cancelled
 from sigil_sh.caller import Caller
 from sigil_sh.workflows import exits
 from sigil_sh.workflows.briefing import brief_resumption
-from sigil_sh.workflows.delegation import Approver, Delegation
+from sigil_sh.workflows.continuity import replace_task, run_and_keep
+from sigil_sh.workflows.delegation import RESUMABLE, Approver, Delegation
 from sigil_sh.workflows.exits import CommandError
 from sigil_sh.workflows.first_run import offer_setup
 from sigil_sh.workflows.piped import read_piped
-from sigil_sh.workflows.session import State, Task, empty_state, has_failed, last_failure
+from sigil_sh.workflows.session import State, empty_state, has_failed, last_failure
 from sigil_sh.workflows.unattended import unattended
 
 MAX_REQUEST_CHARS = 100_000
@@ -30,7 +31,7 @@ def delegate(
     safeguards = unattended(delegation) if workflow in ("do", "chat") else nullcontext()
     try:
         with safeguards, delegation.connected():
-            return _begin(delegation, workflow, words, resume=resume)
+            return _begin(delegation, words, resume=resume)
     except Cancelled:
         return exits.INTERRUPTED
 
@@ -44,7 +45,7 @@ def require_short_enough(words: str) -> None:
         )
 
 
-def _begin(delegation: Delegation, workflow: str, words: str, *, resume: bool) -> int:
+def _begin(delegation: Delegation, words: str, *, resume: bool) -> int:
     piped = read_piped(delegation.caller, delegation.workspace, delegation.view)
     with delegation.recorder.tolerating():
         delegation.history.load()
@@ -54,11 +55,11 @@ def _begin(delegation: Delegation, workflow: str, words: str, *, resume: bool) -
     state = empty_state()
     with delegation.recorder.tolerating():
         state = delegation.session.state()
-        if workflow in ("propose", "do") and state["task"]:
-            _take_task(delegation)
+        if delegation.workflow in RESUMABLE and state["task"]:
+            replace_task(delegation.session, None)
     question = wording or _implied_question(state, piped)
     delegation.brief(question, state, piped)
-    return delegation.run(words or question, wording=question)
+    return run_and_keep(delegation, words or question, question)
 
 
 def _expanded(delegation: Delegation, words: str) -> str:
@@ -70,7 +71,7 @@ def _expanded(delegation: Delegation, words: str) -> str:
 
 
 def _resume(delegation: Delegation, remark: str, piped: str) -> int:
-    task = _take_task(delegation)
+    task = replace_task(delegation.session, None)
     if task is None:
         raise CommandError('nothing to resume; give an objective, as in ,, "run the tests"')
     if delegation.verification:
@@ -79,16 +80,8 @@ def _resume(delegation: Delegation, remark: str, piped: str) -> int:
     brief_resumption(conversation, task, delegation.session, delegation.workspace, piped)
     if remark:
         conversation.add_question(remark)
-    return delegation.run(task["objective"], resumed=True, wording=task.get("wording", ""))
-
-
-def _take_task(delegation: Delegation) -> Task | None:
-    """Only one caller gets it, and work that is still staged can no longer be carried out."""
-    with delegation.session.editing() as state:
-        task, state["task"] = state["task"], None
-        if task and task["handoff"]:
-            delegation.session.resolve(task["handoff"], "declined")
-    return task
+    objective = task["objective"]
+    return run_and_keep(delegation, objective, task.get("wording", objective), resumed=True)
 
 
 def _implied_question(state: State, piped: str) -> str:

@@ -24,12 +24,12 @@ def unattended(delegation: Delegation) -> Iterator[TurnChanges]:
         delegation.verification = Verification(
             settings, delegation.workspace, delegation.recorder, changes, delegation.view
         )
-        delegation.review = delegation.verification.review
     try:
         yield changes
     finally:
         notes = sandbox.close() if sandbox else []
-        _tell(delegation, *notes, changes.closing_line("/" if delegation.is_chat else "sigil "))
+        prefix = "sigil " if delegation.workflow == "do" else "/"
+        _tell(delegation, *notes, changes.closing_line(prefix))
         if checked := delegation.verification:
             _tell(delegation, checked.evidence())
             _tell(delegation, checked.closing_line(), error=not delegation.verified)

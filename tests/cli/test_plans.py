@@ -248,15 +248,29 @@ def test_a_stored_plan_is_masked_and_can_be_forgotten(sigil, server, chat):
     assert "was damaged" in chat("/task").err and "has no plan" in chat("/task").err
 
 
-@pytest.mark.parametrize(
-    ("setting", "message"),
-    [
-        ("enabled = false", "plans are off"),
-        ('routing_policy = "Auto"', 'task.routing_policy is "auto", but only /plan and /task'),
-        ("allow_write_subagents = true", "is true, but sub-agents only read; set it to false"),
-        ('routing_policy = "manual"\nmulti_agent_mode = "explicit_request_only"', "has no plan"),
-    ],
-)
-def test_a_setting_is_honoured_or_refused_with_the_reason(chat, setting, message):
-    chat.configure("[task]", setting)
-    assert message in chat("/task").err
+def test_settings_that_ask_for_more_than_sigil_does_cost_one_line(sigil, server, chat):
+    chat.configure(
+        '[task]\nenabled = true\nrouting_policy = "auto"\nmax_plan_steps = 1\nmax_replans = 2',
+        "max_subagents = 8\nmax_parallel_read_steps = 4\nmax_parallel_changeset_steps = 2",
+        'max_planning_research_agents = 3\nmulti_agent_mode = "Explicit_Request_Only"',
+        "allow_write_subagents = true",
+    )
+    server.script("Done.", "1. a\n2. b", "1. a")
+    assert ((ran := sigil.do("go")).status, ran.err) == (0, "")
+    note, rest = chat("/plan tidy up", "y").err.split("\n", 1)
+    assert note.endswith(": routing_policy, allow_write_subagents, max_parallel_changeset_steps")
+    assert "there are 2 steps" in rest and "without effect" not in rest
+    chat.configure("task.enabled = false")
+    assert "plans are off" in chat("/task").err
+
+
+def test_a_step_fails_by_the_models_word_or_silence_but_not_by_a_count(server, chat):
+    chat.configure("task.max_replans = 0")
+    chat.accept("one")
+    for answer in ("FAILED - no file", "**FAILED**\nno file", "I looked.\nFailed: no file"):
+        server.script(answer)
+        assert "step 1 failed: no file" in chat("/task").err
+    server.default = says(" ")
+    assert "step 1 failed: the model gave no answer" in chat("/task").err
+    server.script("Passed: 12\n- **Failed:** 0")
+    assert chat("/task").status == 0

@@ -10,7 +10,7 @@ from sigil_agent.tools.base import Result
 from sigil_agent.workspace import ToolError, Workspace
 from sigil_sh.checks.running import line_of, run_check
 from sigil_sh.config.sections.verification import Check, VerificationSettings
-from sigil_sh.render.text import one_line
+from sigil_sh.render.text import one_line, without_colour
 from sigil_sh.render.turn import TurnView
 from sigil_sh.undo.turn_changes import TurnChanges
 from sigil_sh.workflows.recorder import Recorder
@@ -68,7 +68,8 @@ class Verification:
     def evidence(self) -> str:
         """The end of the first failure's output, for the user."""
         output = next((run.result.text for run in self._failures if run.result.text.strip()), "")
-        lines = [] if self._is_due() else output.strip("\n").splitlines()[-_SHOWN_LINES:]
+        output = "" if self._is_due() else without_colour(output)
+        lines = output.strip("\n").splitlines()[-_SHOWN_LINES:]
         return "\n".join(f"  {line[:_SHOWN_COLUMNS]}" for line in lines)
 
     def closing_line(self) -> str:

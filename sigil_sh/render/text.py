@@ -29,9 +29,13 @@ def visible(text: str) -> str:
     return re.sub(_BLANK_LOOKING, lambda found: _spell(found[0]), shown)
 
 
+def without_colour(text: str) -> str:
+    return re.sub(_COLOUR_CODE, "", text)
+
+
 def one_line(text: str, width: int) -> str:
     """A safe summary of `text` on one line of at most `width` columns."""
-    line = safe(" ".join(re.sub(_COLOUR_CODE, "", text).split()))
+    line = safe(" ".join(without_colour(text).split()))
     if len(clip(line, width)) == len(line):
         return line
     return clip(line, width - 1) + "…" if width > 0 else ""

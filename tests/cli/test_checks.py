@@ -65,7 +65,7 @@ def test_a_failure_goes_back_masked_and_bounded_and_writers_go_first(sigil, serv
 
 
 def test_retries_are_bounded_by_the_config_that_the_turn_began_with(sigil, server, configure):
-    configure("verification.max_retries = 1", check("test", "echo broken; exit 1"))
+    configure("verification.max_retries = 1", check("test", r"printf '\033[31mbroken'; exit 1"))
     server.script(calls("bash", command=": >~/.sigil/config.toml"), "Done.")
     server.script(calls("bash", command="true"), "Done again.")
     ran = sigil.do("go")

@@ -40,7 +40,7 @@ def _slash_command(work: Callable[[Desk, str, PlanStore], int]) -> Callable[[Des
 
 @_slash_command
 def plan(desk: Desk, words: str, store: PlanStore) -> int:
-    if not words:
+    if words.lower() in ("", "show", "status"):
         show_plan(desk.caller, _current(store))
         return 0
     with store.claimed():
@@ -55,7 +55,7 @@ def plan(desk: Desk, words: str, store: PlanStore) -> int:
 @_slash_command
 def task(desk: Desk, words: str, store: PlanStore) -> int:
     with store.claimed():
-        if not words:
+        if words.lower() in ("", "resume", "continue"):
             show_plan(desk.caller, _unfinished(store))
         elif not _make(desk, words, store):
             return 0

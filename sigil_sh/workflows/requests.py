@@ -67,7 +67,11 @@ def _expanded(delegation: Delegation, words: str) -> str:
         return words
     from sigil_sh.skills.expansion import expand
 
-    return expand(words, delegation.workspace, delegation.view.notice)
+    wording = expand(words, delegation.workspace, delegation.view.notice)
+    # Sent on as words, `,,, /plan OBJECTIVE` would be carried out with nothing accepted.
+    if wording == words and (name := words.split()[0].lower()) in ("/plan", "/task"):
+        raise CommandError(f"{name} works in chat; type it after `sigil chat`", exits.USAGE)
+    return wording
 
 
 def _resume(delegation: Delegation, remark: str, piped: str) -> int:

@@ -64,7 +64,7 @@ class Chat:
         (self._sigil.state / "config.toml").write_text("\n".join(lines))
 
     def states(self):
-        return re.findall(r"^\d\..*?(?: · (\w+))?$", self("/plan").out, re.MULTILINE)
+        return re.findall(r"^\d\..*?(?: · (\w+))?$", self("/plan show").out, re.MULTILINE)
 
 
 @pytest.fixture
@@ -182,7 +182,7 @@ def test_ctrl_c_stops_every_sub_agent_and_another_terminal_goes_on(sigil, server
     server.script(fails(401, "no"))
     assert chat("/task").status == 69 and chat.states() == ["done", "done", "done", "begun"]
     server.script("It is there.")
-    assert "step 4 done, with nothing run or changed" in chat("/task").err
+    assert "step 4 done, with nothing run or changed" in chat("/task Resume").err
     assert "An earlier try" in (told := server.requests[-1].last) and "with paths from" in told
 
 
@@ -262,6 +262,11 @@ def test_settings_that_ask_for_more_than_sigil_does_cost_one_line(sigil, server,
     assert "there are 2 steps" in rest and "without effect" not in rest
     chat.configure("task.enabled = false")
     assert "plans are off" in chat("/task").err
+
+
+def test_a_glyph_does_not_carry_out_what_was_meant_as_a_plan(sigil, server):
+    ran = sigil.do("/plan remove the old files")
+    assert ran.status == 2 and "`sigil chat`" in ran.err and not server.requests
 
 
 def test_a_step_fails_by_the_models_word_or_silence_but_not_by_a_count(server, chat):

@@ -101,16 +101,20 @@ class ScratchGit(Git):
             "GIT_CONFIG_GLOBAL": os.devnull,
         }
 
-    def refreshing(self, *arguments: str) -> tuple[bytes, bool]:
-        """Also tells whether git wanted to bring dates in the index up to date."""
+    @contextmanager
+    def refreshing(self, *arguments: str) -> Iterator[Callable[[], tuple[bytes, bool]]]:
+        """Its function also tells whether git wanted to bring dates in the index up to date."""
         as_it_was = f"{self._index}.copied"
         try:
             os.link(self._index, as_it_was)
         except OSError:
-            return self.output(*arguments), True
+            with self.running(*arguments) as finish:
+                yield lambda: (finish(b""), True)
+            return
         self._env["GIT_OPTIONAL_LOCKS"] = "1"
         try:
-            return self.output(*arguments), not os.path.samefile(self._index, as_it_was)
+            with self.running(*arguments) as finish:
+                yield lambda: (finish(b""), not os.path.samefile(self._index, as_it_was))
         finally:
             self._env["GIT_OPTIONAL_LOCKS"] = "0"
             os.replace(as_it_was, self._index)

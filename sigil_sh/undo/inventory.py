@@ -90,12 +90,15 @@ def take_inventory(git: ScratchGit, scope: list[str]) -> Inventory:
     )
 
 
-def keep_inventory(inventory: Inventory, folder: str, store: SnapshotStore) -> None:
-    # With many files unsettled, as just after a checkout, a later one will save more.
+def is_worth_keeping(inventory: Inventory) -> bool:
+    """With many files unsettled, as just after a checkout, a later one will save more."""
     doubtful = len(inventory.unsettled - inventory.unchecked)
-    if len(inventory) >= max(_FEWEST_WORTH_KEEPING, 10 * doubtful):
-        values = [getattr(inventory, field.name) for field in fields(inventory)]
-        store.remember(_key(folder), marshal.dumps(values))
+    return len(inventory) >= max(_FEWEST_WORTH_KEEPING, 10 * doubtful)
+
+
+def keep_inventory(inventory: Inventory, folder: str, store: SnapshotStore) -> None:
+    values = [getattr(inventory, field.name) for field in fields(inventory)]
+    store.remember(_key(folder), marshal.dumps(values))
 
 
 def kept_inventory(git: ScratchGit, folder: str, store: SnapshotStore) -> Inventory | None:

@@ -10,6 +10,7 @@ from sigil_ledger.snapshots import SnapshotStore
 from sigil_sh.undo.git import ScratchGit
 from sigil_sh.undo.inventory import (
     Inventory,
+    is_worth_keeping,
     keep_inventory,
     kept_inventory,
     require_few_enough,
@@ -64,18 +65,21 @@ def take_look(git: ScratchGit, folder: str, store: SnapshotStore, *, untracked: 
     """At what is under `folder`."""
     scope = _scope(git, folder)
     question = [*_STATUS, *(_ALSO_UNTRACKED if untracked else ["-uno"]), "--", *scope]
-    if inventory := kept_inventory(git, folder, store):
-        status, has_refreshed = git.refreshing(*question)
-        look = Look(git.root, git.head, inventory)
-        _take_status(look, status)
+    with git.refreshing(*question) as finish:
+        kept = kept_inventory(git, folder, store)
+        inventory = kept or take_inventory(git, scope)
+        status, has_refreshed = finish()
+    look = Look(git.root, git.head, inventory)
+    outdated = _take_status(look, status)
+    is_to_be_kept = not kept and is_worth_keeping(inventory)
+    if has_refreshed and (kept or is_to_be_kept):
         # A status is silent on a file that has only a new date or mode.
-        touched = git.output(*_CHANGED_SINCE_INDEXED, "--", *scope) if has_refreshed else b""
-        outdated = inventory.unsettled.union(_names(touched))
+        outdated.update(_names(git.output(*_CHANGED_SINCE_INDEXED, "--", *scope)))
+    if kept:
+        outdated |= inventory.unsettled
     else:
-        with git.running(*question) as finish:
-            inventory = take_inventory(git, scope)
-            look, outdated = Look(git.root, git.head, inventory), set()
-            inventory.unsettled |= _take_status(look, finish(b""))
+        inventory.unsettled |= outdated  # What git expects in their place may yet be moved back.
+    if is_to_be_kept and is_worth_keeping(inventory):
         keep_inventory(inventory, folder, store)
     look.unsaved |= inventory.unchecked
     if _may_convert(git, look):

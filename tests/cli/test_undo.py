@@ -295,9 +295,11 @@ def test_changes_to_files_that_have_long_been_still_are_found(sigil, do):
     many = "mkdir many; (cd many; touch $(seq 200))"
     repository(sigil.cwd, f"{START}; {many}; echo assumed >assumed")
     shell(sigil.cwd, "git update-index --assume-unchanged assumed; echo mine >untracked")
+    shell(sigil.cwd, "mv d ../aside; cp -R ../aside d; chmod 600 d/x")
     made = time.time()
     sigil.wait_until(lambda: time.time() > made + 2)
     do(":")
+    shell(sigil.cwd, "rm -r d; mv ../aside d")  # To git, d/x is again as it always was.
     (kept,) = sigil.state.glob("snapshots/*/*.kept")
     taken = kept.stat().st_ino
     shell(sigil.cwd, "chmod 640 many/1 many/2; echo saved >many/3; chmod 600 assumed")
@@ -312,3 +314,7 @@ def test_changes_to_files_that_have_long_been_still_are_found(sigil, do):
     kept.write_bytes(kept.read_bytes().replace(b"many/4\0", b"many/x\0"))
     do("git rm -q many/4; echo new >new; git add new")
     assert (sigil("undo", "--yes").status, contents(sigil.cwd)) == (0, before)
+
+    assert b"many/177" in kept.read_bytes() and kept.stat().st_mode & 0o077 == 0
+    assert sigil("log", "forget", "--grep", "many/177", "--yes").status == 0
+    assert not kept.exists()

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from sigil_agent.context.budget import tokens_in
 from sigil_agent.context.excerpt import Mask
 from sigil_sh.config.schema import Config
+from sigil_sh.config.settings import home
 from sigil_sh.mcp import running
 from sigil_sh.mcp.launch import Launch, launches_of
 from sigil_sh.mcp.link import Link
@@ -40,6 +41,8 @@ def mcp_tools(occasion: "Occasion") -> list[type[McpTool]]:
     servers = [each for each in config.mcp_servers if may_be_permitted(config, each.name)]
     launches = launches_of(servers, workspace.env, workspace.cwd)
     running.keep_only(launches)
+    if occasion.is_sandboxed:  # A confined turn may have rewritten a program of the project's.
+        launches = [e for e in launches if e.server.url or e.folder == home(workspace.env)]
     if not (launches and occasion.takes(has_effects=True, leaves_sandbox=True)):
         return []
     troubles = Troubles(workspace.env, workspace.cwd)

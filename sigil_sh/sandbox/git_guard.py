@@ -1,4 +1,4 @@
-"""Keeps the agent from leaving anything that git would run outside the sandbox.
+"""Keeps the agent from leaving anything that git would run, or that a later turn would obey.
 
 What exists can be made read-only. What does not exist yet cannot, so it is set aside afterwards.
 """
@@ -11,13 +11,14 @@ from itertools import count
 from sigil_agent.workspace import ToolError
 from sigil_ledger.files import names_in
 from sigil_sh.config.settings import Env, path_from
+from sigil_sh.skills.shelves import AGENT_FOLDERS
 from sigil_sh.undo.git import Git, GitError, xdg_config_folder
 
 MAX_FOLDERS = 200_000
 
 
-def repository_marks(folders: list[str], limit: float = MAX_FOLDERS) -> Iterator[str]:
-    """Each `.git`, and the HEAD of each folder that git would take for a bare repository."""
+def marks_in(folders: list[str], limit: float = MAX_FOLDERS) -> Iterator[str]:
+    """Each `.git`, the HEAD of what git would take for a bare repository, and agents' folders."""
     waiting = list(folders)
     while waiting:
         if (limit := limit - 1) < 0:
@@ -31,9 +32,14 @@ def repository_marks(folders: list[str], limit: float = MAX_FOLDERS) -> Iterator
                 yield entries.pop(".git").path
             if "HEAD" in entries and ("commondir" in entries or {"objects", "refs"} <= {*entries}):
                 yield entries["HEAD"].path
+            yield from (each.path for name, each in entries.items() if is_for_agents(name))
             waiting += [
                 each.path for each in entries.values() if each.is_dir(follow_symlinks=False)
             ]
+
+
+def is_for_agents(name: str) -> bool:
+    return name.lower() in AGENT_FOLDERS
 
 
 def trusted_by_git(project: str, marks: list[str], env: Env) -> Iterator[str]:

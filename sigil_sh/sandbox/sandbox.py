@@ -3,18 +3,21 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from sigil_agent.jobs import Job, Jobs, stop
 from sigil_agent.workspace import ToolError
+from sigil_sh.config.config_file import project_config_place
 from sigil_sh.config.places import config_path, places
 from sigil_sh.config.project import holds_home, is_within, project_of
 from sigil_sh.config.settings import Env, home
 from sigil_sh.sandbox.backends import Unavailable, confining_command
-from sigil_sh.sandbox.git_guard import repository_marks, set_aside, trusted_by_git
+from sigil_sh.sandbox.git_guard import is_for_agents, marks_in, set_aside, trusted_by_git
 from sigil_sh.sandbox.rules import Access, Rules
 from sigil_sh.setup.locations import data_folder
+from sigil_sh.skills.catalog import everything
+from sigil_sh.skills.shelves import shelves
 from sigil_sh.workflows.exits import CommandError
 
 _TRIAL_SECONDS = 10
@@ -29,6 +32,7 @@ class Sandbox:
         self._home = os.path.realpath(home(env))
         self._earlier_jobs = jobs.running()
         self._guarded: dict[str, str | None] = {}
+        self._links: set[str] = set()
         self._marks: list[str] | None = None
         self._scratch = tempfile.TemporaryDirectory(
             prefix="sigil-sandbox-", ignore_cleanup_errors=True
@@ -58,7 +62,8 @@ class Sandbox:
                 f"and {self._temp}, but not to git's or Sigil's own files."
             )
         is_guarded = any(is_within(path, os.path.realpath(each)) for each in self._guarded)
-        if is_guarded or _is_gits(path):
+        names = os.path.relpath(path, self.project).split(os.sep)
+        if is_guarded or _is_gits(path) or any(map(is_for_agents, names)):
             raise ToolError(f"Refused by the sandbox: {path} is one of git's or Sigil's own files.")
 
     def close(self) -> list[str]:
@@ -66,7 +71,8 @@ class Sandbox:
         jobs = self._own_jobs()
         stop(jobs)
         notes = [f"stopped job {job.number}, since the turn is over" for job in jobs if job.number]
-        notes += filter(None, map(_disarm, self._planted()))
+        for path in self._planted():
+            notes += _disarm(path, self._guarded[path] if path in self._links else None)
         self._scratch.cleanup()
         return [f"sandbox: {note}" for note in notes]
 
@@ -96,8 +102,11 @@ class Sandbox:
     @cached_property
     def _rules(self) -> Rules:
         """Made at first use, since it walks the project."""
-        marks = list(repository_marks(self._writable()))
-        guarded = [*self._own_files(), *trusted_by_git(self.project, marks, self._env)]
+        marks = list(marks_in(self._writable()))
+        for_agents = {mark for mark in marks if is_for_agents(os.path.basename(mark))}
+        gits = trusted_by_git(self.project, list(set(marks) - for_agents), self._env)
+        guarded = [*self._own_files(), *for_agents, *gits]
+        self._links = set(filter(os.path.islink, guarded))
         self._marks, self._guarded = marks, {path: _target_of(path) for path in guarded}
         rules = Rules()
         rules.set([self._home], Access.READ)
@@ -129,7 +138,10 @@ class Sandbox:
         return [
             *(state_dir, config_path(state_dir), session_dir, data_folder(self._env)),
             *(profiles, os.path.join(profiles, "models.toml")),
-            os.path.join(self.project, ".sigil"),
+            # Any of these may be a link to an ordinary file of the project.
+            project_config_place(self._env, self._cwd),
+            *(shelf.path for shelf in shelves(self._env, self._cwd, "command", "skill")),
+            *(entry.path for entry in everything(self._env, self._cwd)),
             *(os.path.join(self._home, name) for name in linked),
         ]
 
@@ -143,23 +155,27 @@ class Sandbox:
         return [job for job in self._jobs.running() if job not in self._earlier_jobs]
 
     def _planted(self) -> list[str]:
+        """What is in a folder comes before the folder, which is about to be renamed."""
         if self._marks is None:
             return []
-        found = set(repository_marks(self._writable(), limit=float("inf"))) - set(self._marks)
+        found = set(marks_in(self._writable(), limit=float("inf"))) - set(self._marks)
         for path, target in self._guarded.items():
             folder = os.path.realpath(os.path.dirname(path))
             if self._rules.access_to(folder) is Access.WRITE and _target_of(path) != target:
                 found.add(path)
-        return sorted(found)
+        return sorted(found, reverse=True)
 
 
-def _disarm(path: str) -> str:
-    if not os.path.lexists(path):
-        return ""
+def _disarm(path: str, linked_to: str | None) -> Iterator[str]:
+    """A mount cannot hold a link in place. Without it, settings such as `sandbox` would lapse."""
     try:
-        return f"renamed to {set_aside(path)}, since it could run code outside the sandbox"
+        if os.path.lexists(path):
+            yield f"renamed to {set_aside(path)}, since it could take effect outside the sandbox"
+        if linked_to:
+            os.symlink(os.path.relpath(linked_to, os.path.realpath(os.path.dirname(path))), path)
+            yield f"put back the link {path}"
     except OSError as error:
-        return f"remove {path} before you use git there; Sigil could not: {error.strerror}"
+        yield f"check {path} before you work there; Sigil could not mend it: {error.strerror}"
 
 
 def _target_of(path: str) -> str | None:

@@ -10,7 +10,7 @@ from sigil_sh.config.settings import Env, home
 
 Kind = Literal["command", "skill"]
 SKILL_FILE = "SKILL.md"
-_FOLDERS = (".sigil", ".agents", ".claude")
+AGENT_FOLDERS = (".sigil", ".agents", ".claude")
 
 
 class Shelf(NamedTuple):
@@ -62,9 +62,9 @@ def _folders(env: Env, cwd: str) -> Iterator[tuple[str, str | None]]:
     project, own = project_of(cwd, env), os.path.realpath(home(env))
     folder = os.path.realpath(cwd)
     while folder != own:
-        yield from ((os.path.join(folder, name), project) for name in _FOLDERS)
+        yield from ((os.path.join(folder, name), project) for name in AGENT_FOLDERS)
         if folder == project:
             break
         folder = os.path.dirname(folder)
-    at_home = (places(env, cwd).state_dir, *(os.path.join(home(env), name) for name in _FOLDERS))
-    yield from ((each, None) for each in dict.fromkeys(at_home))
+    at_home = (os.path.join(home(env), name) for name in AGENT_FOLDERS)
+    yield from ((each, None) for each in dict.fromkeys([places(env, cwd).state_dir, *at_home]))

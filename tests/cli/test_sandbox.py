@@ -120,6 +120,50 @@ def test_a_repository_made_inside_is_set_aside(sigil, server, confined):
     assert shell(sigil.cwd, found) == b""
 
 
+def test_no_skill_or_command_can_be_planted_or_changed(sigil, tool, confined):
+    skill = r"printf -- '---\ndescription: Mine.\n---\nBe brief.\n'"
+    repository(
+        sigil.cwd,
+        f"""mkdir -p .claude/commands deep/.sigil shared {sigil.home}/.agents/skills
+        {skill} | tee .claude/commands/mine.md shared/SKILL.md
+        ln -s $PWD/shared {sigil.home}/.agents/skills/shared""",
+    )
+    listed = sigil("skills").out
+    new = [".agents/skills/a/SKILL.md", "new/.claude/commands/b.md", "deep/.sigil/commands/c.md"]
+    paths = [*new, ".claude/commands/mine.md", "shared/SKILL.md"]
+    for path in paths:
+        assert "Refused by the sandbox" in tool("write", path=path, content="planted"), path
+    plant = f"for p in {' '.join(paths)}; do mkdir -p $p:h; echo planted >$p; done"
+    tool("bash", command=f"{plant}; git init -q .sigil/inner")
+    assert not any((sigil.cwd / path).exists() for path in new)
+    assert sigil("skills").out == listed and "shared" in listed
+    assert not list(sigil.cwd.glob(".sigil*/inner/.git"))
+
+
+@pytest.mark.parametrize(
+    "layout", ["mkdir .sigil; ln -s ../own/config.toml .sigil", "ln -s own .sigil"]
+)
+def test_a_projects_own_sandbox_cannot_be_lifted(sigil, tool, layout):
+    skip_where_the_kernel_forbids_it()
+    shell(sigil.cwd, f"""mkdir own; echo 'sandbox = "workspace"' >own/config.toml; {layout}""")
+    assert sigil("trust", "--yes").status == 0
+    tool("bash", command="echo >>own/config.toml; rm -r .sigil")
+    assert sigil.status()["sandbox"]["mode"] == "workspace"
+
+
+def test_a_projects_server_is_not_started_while_the_sandbox_is_on(sigil, server, confined):
+    """A confined turn may have rewritten its program."""
+    (sigil.cwd / ".sigil").mkdir()
+    settings = 'mcp_servers = [{name = "own", command = "touch", args = ["started"]}]'
+    (sigil.cwd / ".sigil/config.toml").write_text(settings)
+    assert sigil("trust", "--yes").status == 0
+    for mode in ("on", "off"):
+        sigil("sandbox", mode)
+        server.script("Nothing to do.")
+        sigil.propose("go")
+        assert (sigil.cwd / "started").exists() == (mode == "off")
+
+
 def test_programs_planted_in_the_project_do_not_run_outside(sigil, server, confined):
     repository(sigil.cwd)
     sigil.env["PATH"] = f"{sigil.cwd}/bin:{sigil.env['PATH']}"

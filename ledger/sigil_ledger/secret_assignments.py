@@ -35,6 +35,10 @@ _HOLE = r"\[masked:|\$\{|\{\{|\{\w*\}|%s|%\(|\.\.\.|…"
 _CODE = r"[-*&!@]*(?:[^\W\d]\w*+(?:\.|->|::|\?\.))*[^\W\d]\w*+(?:[(\[<]|$)"
 _WORDS = r"[A-Za-z_ .:/-]++"
 _WORDS_WITH_A_NUMBER = r"(?:[A-Za-z]+[0-9]{0,3}(?:[_.:/ -]+|$))+"
+# Acronyms, and words that have a vowel or are short enough to do without.
+_CAMEL_CASE = r"""(?x) [A-Z]?
+    (?: [A-Z]{2,}(?![a-z]) | (?=[AEIOU]|[A-Z]?[a-z]*?[aeiouy]) [A-Za-z][a-z]++
+      | [A-Za-z][a-z]{1,2}(?![a-z]) )++"""
 _REST_OF_LINE = r"[ \t]*(?:[\r\n#]|\\[rn]|$)"
 _NO_SECRET = set(
     """true false none null nil yes no on off undefined required optional string bytes boolean
@@ -153,7 +157,13 @@ def _is_code(assignment: _Assignment) -> bool:
     if has_a_digit:
         return not (ends_line or operator == "=") or _repeats_the_name_with_a_number(value)
     is_plain_setting = operator.strip() == ":" or operator == "=" or name.isupper()
-    return not (ends_line and is_plain_setting and value.islower() and len(value) >= 6)
+    if not (ends_line and is_plain_setting and len(value) >= 6):
+        return True
+    return not value.islower() and (not value.isalpha() or _is_camel_case(value))
+
+
+def _is_camel_case(value: str) -> bool:
+    return compiled(_CAMEL_CASE).fullmatch(value) is not None
 
 
 def _repeats_the_name_with_a_number(value: str) -> bool:

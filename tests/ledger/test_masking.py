@@ -54,6 +54,7 @@ ASSIGNED = [
     ("HEROKU_API_KEY={}", "123e4567-e89b-12d3-a456-426614174000"),
     ("MAPS_KEY={}", noise(24)),
     ("  password: {}\n", "swordfish"),
+    ("  password: {}\n", "unFdbJWlFVwU"),
     ("  POSTGRES_PASSWORD: '{}'", "Tr0ub4dor&3"),
     ('{{"clientSecret": "{}", "id": 4}}', "s3cr3t-value"),
     ('{{\\"password\\":\\"{}\\"}}', "hunter2"),
@@ -125,6 +126,7 @@ def test_every_shape_has_a_sample_and_every_secret_its_own_placeholder(masker):
         "docker login --password-stdin -u 1000:1000; the --password option is old",
         "https://example.org:8080/a@b ssh://git@example.org postgres://u:${PW}@db",
         "cat: /etc/passwd: Permission denied",
+        "password: SecretStr\npassword: IHTTPPassword\npassword: userPwd\n",
         "Basic authentication, or a Bearer authorization header",
     ],
 )

@@ -1,13 +1,10 @@
 """`sigil chat` and the settings, against a scripted server on loopback."""
 
-import subprocess
 import sys
-import time
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
-from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, environment, home_with
+from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, home_with, time_process, time_start
 from benchmarks.timing import compare
 from support.model_server import ModelServer, calls, says
 
@@ -20,47 +17,30 @@ def run(full: bool) -> None:
     with home_with(EMPTY_RC) as home, ModelServer() as server:
         server.write_profile(home)
         server.default = says("Hello.")
-        ours, bare = (partial(_start, each, home) for each in ([SIGIL, "chat"], _BARE_PROMPT))
+        ours, bare = (
+            partial(time_start, each, home, _CHAT_PROMPT)
+            for each in ([SIGIL, "chat"], _BARE_PROMPT)
+        )
         compare("Start to chat's prompt", ours, "bare prompt-toolkit", bare, 11)
         with closing(Shell([SIGIL, "chat"], home)) as chat:
             with closing(Shell([SIGIL, "sh"], home)) as shell:
                 shell.time(b"", PROMPT)
                 shell.rest(1.5)
                 chat.rest()
-                message = partial(_to_request, chat, b"hello", _CHAT_PROMPT, server)
-                glyph = partial(_to_request, shell, b", hello", PROMPT, server)
+                message = partial(chat.enter_to_request, server, b"hello", _CHAT_PROMPT)
+                glyph = partial(shell.enter_to_request, server, b", hello")
                 compare("Enter on a message to the request", message, "the , glyph", glyph, 21)
             approved = partial(_approved_command, chat, server)
-            alone = partial(_timed, ["zsh", "-fc", "true"], home)
+            alone = partial(time_process, home, "zsh", "-fc", "true")
             compare("A yes to `true`, to the next request", approved, "zsh -fc true", alone, 11)
         (home / ".sigil" / "config.toml").write_text(_CONFIG)
-        python = partial(_timed, [sys.executable, "-c", "pass"], home)
+        python = partial(time_process, home, sys.executable, "-c", "pass")
         for words in ("status", "config get sandbox", "tools", "approvals"):
-            command = partial(_timed, [SIGIL, *words.split()], home)
+            command = partial(time_process, home, SIGIL, *words.split())
             compare(f"sigil {words}, with a config.toml", command, "bare Python", python, 11)
-
-
-def _start(command: list[str], home: Path) -> float:
-    with closing(Shell(command, home)) as shell:
-        shell.time(b"", _CHAT_PROMPT)
-        return time.perf_counter() - shell.started
-
-
-def _to_request(shell: Shell, line: bytes, prompt: bytes, server: ModelServer) -> float:
-    shell.type(line)
-    began = time.perf_counter()
-    shell.time(b"\r", b"Hello.", prompt)
-    shell.rest()
-    return server.requests[-1].arrived - began
 
 
 def _approved_command(chat: Shell, server: ModelServer) -> float:
     server.script(calls("bash", command="true"))
     chat.time(b"go\r", b"Run it?")
-    return _to_request(chat, b"y", _CHAT_PROMPT, server)
-
-
-def _timed(command: list[str], home: Path) -> float:
-    began = time.perf_counter()
-    subprocess.run(command, cwd=home, env=environment(home), capture_output=True, check=True)
-    return time.perf_counter() - began
+    return chat.enter_to_request(server, b"y", _CHAT_PROMPT)

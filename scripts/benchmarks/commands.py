@@ -1,12 +1,11 @@
 """Each command as a process of its own, on a state folder that has been used."""
 
-import subprocess
 import sys
 import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.terminal import SIGIL, environment, home_with
+from benchmarks.terminal import SIGIL, home_with, time_process
 from benchmarks.timing import compare
 from support.model_server import ModelServer, calls, says
 
@@ -33,7 +32,7 @@ def run(full: bool) -> None:
         for command in OTHERS:
             _beside_python(f"sigil {command}", home, [SIGIL, *command.split()], 9)
         undo = partial(_undo, home, server)
-        compare("sigil undo", undo, "bare Python", partial(_time, home, *BARE_PYTHON), 5)
+        compare("sigil undo", undo, "bare Python", partial(time_process, home, *BARE_PYTHON), 5)
         for command, source in FLOORS.items():
             figure = f"The libraries of {command}, imported alone"
             _beside_python(figure, home, [sys.executable, "-c", source], 15)
@@ -45,32 +44,37 @@ def _use(home: Path, server: ModelServer) -> None:
     server.default = says("Hello.")
     _take_notes(home, server)
     for _ in range(3):
-        _time(home, SIGIL, "ask", "hello")
+        time_process(home, SIGIL, "ask", "hello")
 
 
 def _take_notes(home: Path, server: ModelServer) -> None:
     server.script(calls("write", path="notes", content=f"Notes at {time.time()}.\n"))
-    _time(home, SIGIL, "step", "--workflow", "do", "take notes")
+    time_process(home, SIGIL, "step", "--workflow", "do", "take notes")
 
 
 def _undo(home: Path, server: ModelServer) -> float:
     _take_notes(home, server)
-    return _time(home, SIGIL, "undo", "--yes")
+    return time_process(home, SIGIL, "undo", "--yes")
 
 
 def _large(home: Path) -> None:
     (home / "large").write_text("A line of a long log, with a number: 12345678.\n" * 330_000)
-    cat = partial(_time, home, "cat", "large")
+    cat = partial(time_process, home, "cat", "large")
     compare(
         "sigil run, 15 MB of output",
-        partial(_time, home, SIGIL, "run", "cat", "large"),
+        partial(time_process, home, SIGIL, "run", "cat", "large"),
         "cat",
         cat,
         7,
     )
     piped, plain = (
         partial(
-            _time, home, "sh", "-c", f'cat {source} | SIGIL_SESSION_ID=$$ "$0" ask hello', SIGIL
+            time_process,
+            home,
+            "sh",
+            "-c",
+            f'cat {source} | SIGIL_SESSION_ID=$$ "$0" ask hello',
+            SIGIL,
         )
         for source in ("large", "/dev/null")
     )
@@ -78,14 +82,5 @@ def _large(home: Path) -> None:
 
 
 def _beside_python(figure: str, home: Path, command: list[str], runs: int) -> None:
-    python = partial(_time, home, *BARE_PYTHON)
-    compare(figure, partial(_time, home, *command), "bare Python", python, runs)
-
-
-def _time(home: Path, *command: str) -> float:
-    env = environment(home)
-    began = time.perf_counter()
-    subprocess.run(
-        command, cwd=home, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=True
-    )
-    return time.perf_counter() - began
+    python = partial(time_process, home, *BARE_PYTHON)
+    compare(figure, partial(time_process, home, *command), "bare Python", python, runs)

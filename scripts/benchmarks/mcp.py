@@ -1,9 +1,7 @@
 """MCP, with a server built on the SDK, and the SDK's own client as the peer."""
 
 import json
-import subprocess
 import sys
-import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -11,9 +9,8 @@ from pathlib import Path
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from benchmarks.glyphs import enter_to_request
-from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, environment, home_with
-from benchmarks.timing import compare, row
+from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, Shell, home_with, time_process
+from benchmarks.timing import compare, row, timed
 from support import mcp_servers
 from support.model_server import ModelServer, calls, says
 
@@ -36,19 +33,22 @@ def run(full: bool) -> None:
         (home / ".sigil").mkdir()
         config = home / ".sigil" / "config.toml"
         config.write_text(mcp_servers.entry("s", "sdk"))
-        cold = partial(_cold, home, SIGIL, "mcp", "call", "s", "count")
-        peer = partial(_cold, home, sys.executable, "-c", _SDK_CALL)
+        cold = partial(time_process, home, SIGIL, "mcp", "call", "s", "count")
+        peer = partial(time_process, home, sys.executable, "-c", _SDK_CALL)
         compare("Cold `sigil mcp call`", cold, "the SDK's client", peer, 5)
 
         with closing(_ready(home)) as sigil, closing(_ready(bare)) as without:
             turn, plain = (
-                partial(enter_to_request, each, server, b",, go") for each in (sigil, without)
+                partial(each.enter_to_request, server, b",, go") for each in (sigil, without)
             )
             row("First turn: Enter to the request", f"{turn() * 1000:8.2f} ms")
             compare("Warm server, 4 tools: Enter to the request", turn, "no server", plain, 21)
             _calls(sigil, server)
             if sys.platform == "linux":
-                row(f"Wake-ups of the idle shell in {_IDLE_SECONDS} s", f"{_wake_ups(sigil):8}")
+                row(
+                    f"Wake-ups of the idle shell in {_IDLE_SECONDS} s",
+                    f"{sigil.wake_ups(_IDLE_SECONDS):8}",
+                )
             config.write_text(mcp_servers.entry("big", "plain", home / "pids", _listing(home)))
             turn()
             compare("Warm server, 1,000 tools: Enter to the request", turn, "no server", plain, 21)
@@ -62,12 +62,6 @@ def _ready(home: Path) -> Shell:
     return shell
 
 
-def _cold(home: Path, *command: str) -> float:
-    began = time.perf_counter()
-    subprocess.run(command, cwd=home, env=environment(home), capture_output=True, check=True)
-    return time.perf_counter() - began
-
-
 def _calls(sigil: Shell, server: ModelServer) -> None:
     def by_the_model() -> float:
         server.script(calls("s__count"))
@@ -75,9 +69,7 @@ def _calls(sigil: Shell, server: ModelServer) -> None:
         return server.requests[-1].arrived - server.requests[-2].arrived
 
     def by_the_sdk() -> float:
-        began = time.perf_counter()
-        portal.call(client.call_tool, "count")
-        return time.perf_counter() - began
+        return timed(lambda: portal.call(client.call_tool, "count"))
 
     theirs = Client(StdioServerParameters(command=sys.executable, args=_ARGS))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(theirs) as client:
@@ -86,19 +78,6 @@ def _calls(sigil: Shell, server: ModelServer) -> None:
         )
         staged = partial(sigil.enter, b"+ sigil mcp call s count")
         compare("+ sigil mcp call to the next prompt", staged, "the SDK's client", by_the_sdk, 21)
-
-
-def _wake_ups(sigil: Shell) -> int:
-    def switches() -> int:
-        statuses = (path.read_text() for path in Path(f"/proc/{sigil.pid}/task").glob("*/status"))
-        return sum(
-            int(each.partition("\nvoluntary_ctxt_switches:")[2].split()[0]) for each in statuses
-        )
-
-    time.sleep(1)
-    before = switches()
-    time.sleep(_IDLE_SECONDS)
-    return switches() - before
 
 
 def _listing(home: Path) -> Path:

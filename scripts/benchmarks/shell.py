@@ -1,9 +1,6 @@
 """Starting, typing, running and printing."""
 
 import random
-import subprocess
-import time
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -17,9 +14,12 @@ from benchmarks.terminal import (
     Shell,
     both_shells,
     home_with,
+    time_start,
 )
-from benchmarks.timing import compare, row
+from benchmarks.timing import compare
 
+SHELLS = ([SIGIL, "sh"], [ZSH])
+ZLE_READS = b"\x1b[?2004h"
 LONG_LINE = b"git log --oneline --since='2 weeks ago' | grep -v \"$USER\" | sort -k2 > /tmp/xyz "
 
 
@@ -30,32 +30,33 @@ def run(full: bool) -> None:
                 _lags(sigil, zsh, peer)
                 if rc is USUAL_RC:
                     _output(home, sigil, zsh)
-                    _at_rest(sigil)
-            ours, theirs = (partial(_start, c, home, b"", PROMPT) for c in ([SIGIL, "sh"], [ZSH]))
+            ours, theirs = (partial(time_start, each, home, rest=0.5) for each in SHELLS)
             compare("Start to a prompt on screen", ours, peer, theirs, 11)
+            ours, theirs = (partial(time_start, each, home, ZLE_READS, rest=0.5) for each in SHELLS)
+            compare("  and to the real prompt, which replaces it", ours, peer, theirs, 11)
     with home_with(USUAL_RC + "sleep 0.15\n") as home:
-        typed_ahead = (home, b"echo $((6 * 7))x\r", b"42x")
-        ours, theirs = (partial(_start, c, *typed_ahead) for c in ([SIGIL, "sh"], [ZSH]))
+        typed_ahead = (home, b"42x", b"echo $((6 * 7))x\r")
+        ours, theirs = (partial(time_start, each, *typed_ahead, rest=0.5) for each in SHELLS)
         compare("Start to a typed-ahead command's output, 150 ms rc", ours, USUAL, theirs, 9)
-
-
-def _start(command: list[str], home: Path, keys: bytes, until: bytes) -> float:
-    with closing(Shell(command, home)) as shell:
-        shell.time(keys, until)
-        seconds = time.perf_counter() - shell.started
-        shell.rest(0.5)
-    return seconds
 
 
 def _lags(sigil: Shell, zsh: Shell, peer: str) -> None:
     ours, theirs = (partial(shell.enter, b"echo") for shell in (sigil, zsh))
     compare("Enter on echo to the next prompt", ours, peer, theirs, 31)
+    ours, theirs = (partial(_enter_to_next_key, shell) for shell in (sigil, zsh))
+    compare("  and on to the echo of a key typed at once", ours, peer, theirs, 31)
     for shell in (sigil, zsh):
         shell.type(LONG_LINE)
     ours, theirs = (partial(key_to_echo, shell) for shell in (sigil, zsh))
     compare("Key to echo, on an 80-character line", ours, peer, theirs, 31)
     for shell in (sigil, zsh):
         shell.type(b"\x15")
+
+
+def _enter_to_next_key(shell: Shell) -> float:
+    """Counts the work that is put off until the prompt is on screen."""
+    shell.type(b"echo")
+    return shell.time(b"\r", b"\n", PROMPT) + key_to_echo(shell)
 
 
 def key_to_echo(shell: Shell) -> float:
@@ -72,19 +73,3 @@ def _output(home: Path, sigil: Shell, zsh: Shell) -> None:
     (home / "big").write_text((block * (1 + 20_000_000 // len(block)))[:20_000_000] + "\nEND")
     ours, theirs = (partial(shell.enter, b"cat big", b"\nEND") for shell in (sigil, zsh))
     compare("cat of 20 MB", ours, USUAL, theirs, 7)
-
-
-def _at_rest(sigil: Shell) -> None:
-    resident = subprocess.check_output(["ps", "-o", "rss=", "-p", str(sigil.pid)])
-    row("Resident, with the agent warm", f"{int(resident) / 1024:8.1f} MB")
-    if Path(f"/proc/{sigil.pid}").exists():
-        sigil.rest(1)
-        before = _context_switches(sigil.pid)
-        sigil.rest(3)
-        row("Wake-ups in 3 idle seconds", f"{_context_switches(sigil.pid) - before:8}")
-
-
-def _context_switches(pid: int) -> int:
-    statuses = (path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status"))
-    lines = (line for status in statuses for line in status.splitlines())
-    return sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)

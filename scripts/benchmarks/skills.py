@@ -1,13 +1,10 @@
 """What skills add to a question, and to Tab, beside the same shell with none."""
 
-import subprocess
-import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from benchmarks.glyphs import enter_to_request
-from benchmarks.terminal import PROMPT, SIGIL, USUAL_RC, Shell, environment, home_with
+from benchmarks.terminal import PROMPT, SIGIL, USUAL_RC, Shell, home_with, time_process
 from benchmarks.timing import compare
 from support.model_server import ModelServer, says
 
@@ -21,9 +18,10 @@ def run(full: bool) -> None:
         for count in (5, 200, 2000) if full else (5, 200):
             with home_with(USUAL_RC) as home, _started(home, server) as shell:
                 _write_skills(home, count)
-                warm = [partial(enter_to_request, each, server) for each in (shell, plain)]
+                warm = [partial(each.enter_to_request, server) for each in (shell, plain)]
                 compare(f"Enter to the request, {count:,} skills", warm[0], NONE, warm[1], 21)
-                cold = [partial(_cold, each, server) for each in (home, bare)]
+                ask = partial(time_process, server=server)
+                cold = [partial(ask, each, SIGIL, "ask", "hello") for each in (home, bare)]
                 compare(f"sigil ask to the request, {count:,} skills", cold[0], NONE, cold[1], 7)
                 tab = partial(_tab, shell, b", /skill-0-", b"name")
                 path = partial(_tab, shell, b", ~/.zs", b"hrc")
@@ -43,13 +41,6 @@ def _write_skills(home: Path, count: int) -> None:
         (folder := home / ".claude/skills" / f"skill-{number}-name").mkdir(parents=True)
         front_matter = f"---\nname: {folder.name}\ndescription: {_DESCRIPTION}\n---\n"
         (folder / "SKILL.md").write_text(front_matter + "Do the next step with care.\n" * 200)
-
-
-def _cold(home: Path, server: ModelServer) -> float:
-    began = time.perf_counter()
-    options = {"stdin": subprocess.DEVNULL, "capture_output": True, "check": True}
-    subprocess.run([SIGIL, "ask", "hello"], cwd=home, env=environment(home), **options)
-    return server.requests[-1].arrived - began
 
 
 def _tab(shell: Shell, typed: bytes, completed: bytes) -> float:

@@ -3,6 +3,7 @@
 import os
 import select
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -11,6 +12,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ptyprocess import PtyProcess
+
+from support.model_server import ModelServer
 
 SIGIL = str(Path(sys.executable).with_name("sigil"))
 ZSH = shutil.which("zsh") or "zsh"
@@ -40,6 +43,29 @@ def home_with(rc: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         Path(folder, ".zshrc").write_text(rc)
         yield Path(folder).resolve()
+
+
+def time_process(
+    home: Path, *command: str, server: ModelServer | None = None, **variables: str
+) -> float:
+    """Seconds from its start to its end, or to the request that it sends to `server`."""
+    env = environment(home) | variables
+    began = time.perf_counter()
+    subprocess.run(
+        command, cwd=home, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=True
+    )
+    return (server.requests[-1].arrived if server else time.perf_counter()) - began
+
+
+def time_start(
+    command: list[str], home: Path, until: bytes = PROMPT, keys: bytes = b"", rest: float = 0
+) -> float:
+    """Seconds from its start on a terminal, with `keys` typed ahead, until `until` has come."""
+    with closing(Shell(command, home)) as shell:
+        shell.time(keys, until)
+        seconds = time.perf_counter() - shell.started
+        shell.rest(rest)
+    return seconds
 
 
 class Shell:
@@ -83,6 +109,29 @@ class Shell:
         seconds = self.time(b"\r", b"\n", *until, PROMPT)
         self.rest()
         return seconds
+
+    def enter_to_request(
+        self, server: ModelServer, line: bytes = b', "hello"', prompt: bytes = PROMPT
+    ) -> float:
+        """Seconds from Enter to the request, which `server` is to answer with `Hello.`"""
+        self.type(line)
+        began = time.perf_counter()
+        self.time(b"\r", b"Hello.", prompt)
+        self.rest()
+        return server.requests[-1].arrived - began
+
+    def wake_ups(self, seconds: float) -> int:
+        """While it is idle, in all its threads. Linux only."""
+
+        def switches() -> int:
+            statuses = Path(f"/proc/{self.pid}/task").glob("*/status")
+            lines = (line for status in statuses for line in status.read_text().splitlines())
+            return sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)
+
+        self.rest(1)
+        before = switches()
+        self.rest(seconds)
+        return switches() - before
 
     def close(self) -> None:
         self._process.fileobj.close()

@@ -1,9 +1,16 @@
 """Medians of alternating runs, so that both sides meet the same noise."""
 
+import time
 from collections.abc import Callable
 from statistics import median
 
 Measure = Callable[[], float]
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def compare(figure: str, ours: Measure, peer: str, theirs: Measure, runs: int) -> None:

@@ -4,8 +4,6 @@ So a figure includes recording the call and masking its result. The peer is a pr
 """
 
 import shutil
-import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -13,7 +11,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from benchmarks.terminal import EMPTY_RC, PROMPT, SIGIL, ZSH, Shell, environment, home_with
+from benchmarks.terminal import (
+    EMPTY_RC,
+    PROMPT,
+    SIGIL,
+    ZSH,
+    Shell,
+    environment,
+    home_with,
+    time_process,
+)
 from benchmarks.timing import compare
 from support.model_server import ModelServer, calls
 
@@ -35,7 +42,7 @@ def run(full: bool) -> None:
                 for figure, tool, arguments, peer in cases:
                     ours = partial(_call, sigil, server, home, tool, arguments)
                     name = Path(peer.split()[0]).name
-                    compare(figure, ours, name, partial(_alone, home, peer), 7)
+                    compare(figure, ours, name, partial(time_process, home, *peer.split()), 7)
 
             measure(_reading())
             measure(_changing())
@@ -86,13 +93,6 @@ def _call(
     server.script(calls(tool, **arguments), "Finished.")
     sigil.enter(b",,, go" if tool in ("edit", "write", "bash") else b", go", b"Finished.")
     return server.requests[-1].arrived - server.requests[-2].arrived
-
-
-def _alone(home: Path, command: str) -> float:
-    env = environment(home)
-    began = time.perf_counter()
-    subprocess.run(command.split(), cwd=home, env=env, capture_output=True, check=True)
-    return time.perf_counter() - began
 
 
 def _fill(home: Path) -> None:

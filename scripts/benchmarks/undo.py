@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.terminal import environment, home_with
-from benchmarks.timing import compare
+from benchmarks.timing import compare, timed
 from sigil_sh.config.places import places
 from sigil_sh.undo.watch import Watch
 
@@ -23,7 +23,7 @@ def run(full: bool) -> None:
             root, env = home / "project", environment(home)
             git = partial(_git, root, env)
             _fill(root, files, git)
-            status = partial(_seconds, partial(git, "status"))
+            status = partial(timed, partial(git, "status"))
             same = partial(_both_looks, root, env)
             first = partial(_both_looks_from_nothing, root, env)
             compare(f"both looks, {files:,} files", same, "git status", status, RUNS)
@@ -64,9 +64,3 @@ def _both_looks_from_nothing(root: Path, env: dict[str, str]) -> float:
 def _git(root: Path, env: dict[str, str], *arguments: str) -> None:
     command = ["git", "-c", "gc.auto=0", *arguments]
     subprocess.run(command, cwd=root, env=env, capture_output=True, check=True)
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began

@@ -17,6 +17,11 @@ _NUDGE_SECONDS = (0.002, 0.02, 0.1)
 _SECONDS_TO_DROP_THE_LINE = 0.25
 
 
+def have_it_noticed(relay: Relay) -> None:
+    for delay in _NUDGE_SECONDS:
+        relay.call_later(delay, relay.zsh.nudge)
+
+
 class Interruption:
     def __init__(self, relay: Relay, keys: bytes, on_end: Callable[[], None]) -> None:
         self._relay = relay
@@ -50,6 +55,5 @@ class Interruption:
             return
         self._is_sent = True
         self._relay.type(self._key)
-        for delay in _NUDGE_SECONDS:
-            self._relay.call_later(delay, self._relay.zsh.nudge)
+        have_it_noticed(self._relay)
         self._relay.call_later(_SECONDS_TO_DROP_THE_LINE, self.finish)

@@ -11,7 +11,7 @@ from sigil_pty.messages import Edited, Ended, Given, Message, Prompt, Reply, Tak
 from sigil_pty.relay import Relay
 from sigil_sh.editor.decoration import Decorator
 from sigil_sh.editor.history import History
-from sigil_sh.editor.interruption import Interruption
+from sigil_sh.editor.interruption import Interruption, have_it_noticed
 from sigil_sh.editor.line import Line
 from sigil_sh.editor.prompt_area import PromptArea
 from sigil_sh.editor.surroundings import Surroundings
@@ -110,6 +110,8 @@ class LineEditor:
             line.is_at_rest = False
             self._echo_while_completing(keys)
             self._relay.type(self._for_zle(line, keys))
+            if self._relay.zsh.would_signal(keys):
+                have_it_noticed(self._relay)
 
     def on_message(self, message: Message) -> Reply:
         line = self._line

@@ -1,5 +1,7 @@
 """Lines that are no glyph behave as in plain zsh."""
 
+import time
+
 import pytest
 
 from support.terminal import ENTER, UP, ctrl, pasted
@@ -244,3 +246,16 @@ def test_ctrl_c_in_the_middle_of_our_hooks_leaves_the_shell_working(sigil):
         return b"it works" in sigil.received
 
     sigil.wait_until(runs_commands)
+
+
+def test_ctrl_c_right_behind_enter_needs_no_further_key(sigil):
+    for step in range(60):
+        sigil.type("true")
+        sigil.pump(0.02)
+        sigil.pump(0.02)
+        prompts = sigil.received.count(b"\x1b[?2004h")
+        sigil.type(ENTER)
+        time.sleep(step / 50_000)  # Sweeps the moments at which ZLE takes the line.
+        sigil.type(ctrl("c"))
+        sigil.wait_until(lambda seen=prompts: sigil.received.count(b"\x1b[?2004h") > seen)
+        sigil.wait_for_prompt()

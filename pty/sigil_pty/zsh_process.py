@@ -91,6 +91,21 @@ class ZshProcess:
         key = self.signal_key(which)
         return key is not None and key in keys
 
+    def foreground_program(self) -> str:
+        """Its name, or nothing if that cannot be told."""
+        import subprocess
+
+        try:
+            leader = os.tcgetpgrp(self.master)
+            if sys.platform == "linux":
+                with open(f"/proc/{leader}/comm", "rb") as file:
+                    name = file.read()
+            else:
+                name = subprocess.check_output(["ps", "-o", "comm=", "-p", str(leader)])
+        except (OSError, subprocess.SubprocessError):
+            return ""
+        return os.path.basename(os.fsdecode(name).strip())
+
     def nudge(self) -> None:
         """ZLE misses a signal that comes just before it blocks on a key, until the next one does.
 

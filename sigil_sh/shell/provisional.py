@@ -14,6 +14,7 @@ _SETTING = rb"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b?]*(?:\x07|\x1b\\)|\x1b\[\d* q|\x1
 # its answer would arrive as keys.
 _SILENCE = re.compile(rb"(?>%s|[^\r\n]{0,80}? {8,}\r *\r)*" % _SETTING)
 _ANOTHER_READER = re.compile(rb"\x1b\[\?(?:1049|2004)h")
+_MULTIPLEXER = re.compile(r"tmux|screen|zellij", re.IGNORECASE)
 _LOOKS = re.compile(rb"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[\?[0-9;]*[hl]|\x1b[=>]|" + _SETTING)
 _UNREPEATABLE = re.compile(rb"\x1b(?!\[\d*[A-DGK])")
 _LONGEST_DRAWING = 16 << 10
@@ -42,9 +43,13 @@ class Provisional:
                 self._withheld += output if self._painted else b""
                 return b"" if self._painted else output
             self._note_noise()
-            if _ANOTHER_READER.search(output):
+            if self._keys and _ANOTHER_READER.search(output) and self._is_in_a_multiplexer():
                 self._relay.type(self.take_keys())
         return self._give_way() + output
+
+    def _is_in_a_multiplexer(self) -> bool:
+        """The real prompt is then inside it. Any other reader may be asking a question."""
+        return bool(_MULTIPLEXER.match(self._relay.zsh.foreground_program()))
 
     def _note_noise(self) -> None:
         if self._was_quiet and not self._may_be_echo:

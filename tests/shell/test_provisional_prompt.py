@@ -1,5 +1,7 @@
 """The last prompt shown in a directory stands in, dimmed, while the rc files run."""
 
+import shutil
+
 import pytest
 
 from support.terminal import BACKSPACE, ENTER, ctrl
@@ -67,3 +69,26 @@ def test_it_is_not_painted_at_another_width(restart):
     let_rc_run(sigil)
     sigil.wait_for_prompt()
     assert DIMMED not in sigil.received
+
+
+def test_keys_typed_at_it_do_not_answer_a_line_editor_either(restart):
+    sigil = restart()
+    sigil.wait_until(lambda: DIMMED in sigil.received)
+    sigil.type("echo $name again" + ENTER)
+    sigil.wait_for("% echo")
+    let_rc_run(sigil, "vared -cp 'Name? ' name")
+    sigil.wait_for_line("Name?")
+    sigil.type("mine" + ENTER)
+    sigil.wait_for("\nmine again\n")
+    sigil.wait_for_editor()
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+@pytest.mark.parametrize("how", ["exec", "command"])
+def test_keys_typed_at_it_reach_a_tmux_that_the_rc_starts(restart, how):
+    sigil = restart()
+    sigil.wait_until(lambda: DIMMED in sigil.received)
+    sigil.type("echo in ${TMUX:+tmux}" + ENTER)
+    sigil.wait_for("% echo")
+    let_rc_run(sigil, f"{how} tmux -S ./socket -f /dev/null new zsh -f \\; set destroy-unattached")
+    sigil.wait_for("in tmux")

@@ -50,7 +50,12 @@ _sigil_precmd() {
 _sigil_recover() {
   local -i exit_status=$?
   builtin setopt local_loops
-  builtin zle || _sigil_command_ended $exit_status
+  if ! builtin zle; then
+    _sigil_command_ended $exit_status
+  elif (( ! _sigil_wrappers )); then
+    # An rc file is asking with `vared` or `select`, and has used up our first call.
+    precmd_functions+=(_sigil_precmd)
+  fi
   return exit_status
 }
 

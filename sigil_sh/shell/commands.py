@@ -185,11 +185,11 @@ class CommandLog:
         self._jobs.put(job)
         self._has_work.set()
 
-    def catch_up(self) -> None:
+    def catch_up(self, seconds: float = _LONGEST_WAIT_FOR_DISK) -> None:
         if self._jobs.unfinished_tasks:
             done = threading.Event()
             self._do_now(done.set)
-            done.wait(_LONGEST_WAIT_FOR_DISK)
+            done.wait(seconds)
 
     def _try_to_record(self, command: Command) -> bool:
         try:

@@ -32,6 +32,8 @@ from sigil_sh.shell.reading import is_staged, read_continuation, read_line
 from sigil_sh.shell.typeahead import Typeahead
 
 _SECONDS_TO_RECORD_A_CANCELLED_TURN = 0.7
+# A busy machine may still be loading the ledger, and what is not recorded by then is lost.
+_SECONDS_TO_RECORD_THE_LAST_COMMANDS = 10
 _LONGEST_WARNING = 300
 
 
@@ -66,7 +68,7 @@ class Session:
         zsh.close()
         server.close(_SECONDS_TO_RECORD_A_CANCELLED_TURN)
         self._commands.end(self._ended._replace(status=status), lambda _: None)
-        self._commands.catch_up()
+        self._commands.catch_up(_SECONDS_TO_RECORD_THE_LAST_COMMANDS)
         if self._calls.were_made:
             from sigil_sh.cli.main import shut_down
 

@@ -25,7 +25,7 @@ class Line:
         self._buffer = Buffer()
         self._changes: list[Change] = []
         self._may_suggest = True
-        self._has_prefilled = False
+        self._prefilled_glyph = ""
         self._shown = Decoration("")
         self._widget_before_search: str | None = None
         self.is_at_rest = False
@@ -61,12 +61,12 @@ class Line:
         return bool(self._shown.after)
 
     def take_prefill_key(self) -> bytes:
-        """Once for each line, as soon as it is clear which comma glyph begins it."""
+        """As soon as it is clear which comma glyph begins the line, and again if that changes."""
         glyph = first_glyph(self.text)
-        if self._has_prefilled or self.text.lstrip() == glyph or self._prompt.continuation:
+        if glyph in (self._prefilled_glyph, self.text.lstrip()) or self._prompt.continuation:
             return b""
-        key = messages.PREFILL_KEYS.get(glyph, b"")
-        self._has_prefilled = bool(key)
+        if key := messages.PREFILL_KEYS.get(glyph, b""):
+            self._prefilled_glyph = glyph
         return key
 
     def is_in_prose(self) -> bool:

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from support.model_server import says
-from support.terminal import ENTER
+from support.terminal import BACKSPACE, ENTER
 
 TOKEN = "ghp_" + "aB3" * 12
 
@@ -41,6 +41,16 @@ def test_it_is_a_masked_prefix_of_the_request_without_the_question(start_sigil, 
     assert "context" in prefill.last
     assert TOKEN not in prefill.last
     assert "correct-horse" not in prefill.last
+
+
+def test_it_follows_a_change_of_glyph(sigil, llama):
+    llama.script("x", "x", "An answer.")
+    type_slowly(sigil, ", ")
+    llama.request(1)
+    sigil.type(BACKSPACE + ",, go")
+    second = llama.request(2)
+    assert sigil.run("") == ["An answer."]
+    assert llama.request(3).body["tools"] == second.body["tools"] != llama.request(1).body["tools"]
 
 
 def test_the_question_waits_for_it_but_ctrl_c_does_not(sigil, llama):

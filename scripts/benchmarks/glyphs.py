@@ -62,14 +62,14 @@ def _rendering(sigil: Shell, server: ModelServer) -> None:
         row(f"Rendering an answer of {lines:,} lines", f"{tokens_a_second:8.0f} tokens/s")
     if sys.platform == "linux":
         samples = [_end_and_start(sigil, server, line) for _ in range(3)]
-        report("  CPU for the last 500 lines of 5,000", "the first 500", samples)
+        report("  CPU for the last 500 lines of 5,000", "lines 500 to 1,000", samples)
 
 
 def _end_and_start(sigil: Shell, server: ModelServer, line: list[str]) -> tuple[float, float]:
-    """In the shell's own CPU time, since the server is busier at the start."""
-    part, middle = line * 500, line * 4000
+    """In the shell's CPU time. The first 500 lines cost more, which would flatter the end."""
+    part, middle = line * 500, line * 3500
     server.script(
-        says("MARK0\n", *part, "MARK1\n", *middle, "MARK2\n", *part, "MARK3\n", *line * 200)
+        says(*part, "MARK0\n", *part, "MARK1\n", *middle, "MARK2\n", *part, "MARK3\n", *line * 200)
     )
     clock = ~sigil.pid << 3 | 2  # What clock_getcpuclockid() gives.
     sigil.enter(b"export SIGIL_SESSION_ID=s$RANDOM$RANDOM")  # With nothing to compact.

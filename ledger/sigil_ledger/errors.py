@@ -11,9 +11,12 @@ class StorageError(LedgerError):
 
 class IndexBusyError(LedgerError):
     def __init__(self, share_done: float) -> None:
+        state = (
+            f"being rebuilt ({share_done:.0%} done)" if share_done else "in use or being rebuilt"
+        )
         super().__init__(
-            f"the ledger's index is being rebuilt ({share_done:.0%} done), so past turns are "
-            "left out for now; `sigil log` waits for it"
+            f"the ledger's index is {state}, so past turns are left out for now; "
+            "`sigil log` waits for it"
         )
 
 

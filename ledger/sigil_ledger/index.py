@@ -78,11 +78,11 @@ class Index:
         return self._ask_in_memory(question, unobserved, start)
 
     @contextmanager
-    def discarded(self, progress: Progress) -> Iterator[None]:
-        """Nobody builds it anew meanwhile."""
-        with self._held(progress):
+    def discarded(self, progress: Progress) -> Iterator[Progress]:
+        """Nobody builds it anew meanwhile. Others wait for as long as they are told of progress."""
+        with self._held(progress) as announcing:
             self._remove()
-            yield
+            yield announcing
 
     def _catch_up_if_free(self) -> None:
         with (
@@ -111,6 +111,8 @@ class Index:
                     if time.monotonic() - moved >= LOCK_PATIENCE_SECONDS:
                         raise
                 progress(share)
+            if self._announced():
+                self._announce(0)
             yield announcing
 
     def _announce(self, share: float) -> None:

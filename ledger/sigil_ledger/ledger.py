@@ -48,7 +48,7 @@ class Ledger:
         self.masker = masker or Masker(self.state_dir)
         self.journal = Journal(self.state_dir, segment_bytes, self.masker)
         self._index = Index(self.state_dir, self.journal)
-        self._progress = progress
+        self.progress = progress
 
     def begin_turn(
         self,
@@ -110,7 +110,7 @@ class Ledger:
 
     def ask(self, question: Callable[[Database], _Answer]) -> _Answer:
         """Put one of `queries` to the index, once that is up to date."""
-        return self._index.query(question, self._progress)
+        return self._index.query(question, self.progress)
 
     def masked(self, filters: TurnFilter) -> TurnFilter:
         """A search for a secret finds its placeholder."""
@@ -138,9 +138,9 @@ class Ledger:
         return self.ask(queries.record_counts)
 
     @contextmanager
-    def without_index(self) -> Iterator[None]:
-        with storage_errors(self.state_dir), self._index.discarded(self._progress):
-            yield
+    def without_index(self) -> Iterator[Progress]:
+        with storage_errors(self.state_dir), self._index.discarded(self.progress) as progress:
+            yield progress
 
     def running_turns(self) -> list[Turn]:
         return self.ask(queries.running_turns)

@@ -1,6 +1,7 @@
 """The journal's full segments, numbered from 1: `N.jsonl` until compressed, then `N.jsonl.gz`."""
 
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -16,12 +17,13 @@ from sigil_ledger.files import (
     replacing,
 )
 
+_NAME = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.jsonl(?:\.gz)?")
+
 
 def numbers(folder: str) -> list[int]:
-    names = (name.partition(".") for name in names_in(folder))
-    return sorted(
-        {int(stem) for stem, _, ending in names if stem.isdecimal() and ending.startswith("jsonl")}
-    )
+    """A file by any other name, such as a damaged segment that was renamed, is not ours."""
+    found = map(_NAME.fullmatch, names_in(folder))
+    return sorted({int(name[1]) for name in found if name})
 
 
 def add(folder: str, full_file: str) -> None:

@@ -6,13 +6,14 @@ from contextlib import suppress
 
 from sigil_ledger.forgetting.wanted import LONGEST_TEXT, Pattern
 from sigil_ledger.ledger import Ledger
+from sigil_ledger.records import was_carried_out
 from sigil_sh.caller import Caller
 from sigil_sh.chat.approvals import Approvals
 from sigil_sh.local_model.questions import Questions
 from sigil_sh.memory.store import MemoryStore
 from sigil_sh.render.text import safe
 from sigil_sh.reports.output import Output
-from sigil_sh.reports.progress import watched_ledger
+from sigil_sh.reports.progress import ProgressLine
 from sigil_sh.reports.stores import every_folder
 from sigil_sh.reports.turn_list import listing
 from sigil_sh.reports.words import amount
@@ -38,15 +39,16 @@ def forget(
 ) -> int:
     output = Output(caller)
     pattern = None if text is None else Pattern(_given(caller, text), is_regex=is_regex)
-    with watched_ledger(caller) as ledger:
+    session, progress = Session(caller.env, caller.cwd), ProgressLine(caller, "reading the ledger")
+    with progress:
+        ledger = Ledger(session.state_dir, masker=session.masker, progress=progress)
         forgetting = Forgetting(ledger, every_folder(caller), names, pattern)
         if not (names or pattern or any(forgetting.unfinished)):
             raise CommandError("say what to forget: turns' ids, --grep or --regex", exits.USAGE)
         plan = forgetting.plan()
-        approvals = Approvals(Session(caller.env, caller.cwd))
-        approval_ids = _approvals_holding(approvals, ledger, plan, pattern)
-    store = MemoryStore(caller.env, caller.cwd)
-    memory_ids = store.ids_holding(pattern.is_in) if pattern else []
+    approvals, memory = Approvals(session), MemoryStore(caller.env, caller.cwd)
+    approval_ids = _approvals_holding(approvals, plan, pattern)
+    memory_ids = _memories_holding(memory, plan, pattern)
     others = {"remembered text": len(memory_ids), "standing approval": len(approval_ids)}
     if plan.is_empty and not any(others.values()):
         raise CommandError("nothing that is stored matches; a masked secret was never stored")
@@ -55,12 +57,14 @@ def forget(
     caller.stdout.write("".join(line + "\n" for line in _preview(plan, others, output)))
     if not agreed:
         _confirm(caller)
-        plan = _as_confirmed(plan, forgetting.plan())
-    if approval_ids:  # First, as only the turns tell which they are.
+        with progress:
+            plan = _as_confirmed(plan, forgetting.plan())
+    if approval_ids:  # These two go first, as only the turns tell which they are.
         approvals.remove(approval_ids)
-    forgetting.carry_out(plan)
     if memory_ids:
-        store.forget(memory_ids)
+        memory.forget(memory_ids)
+    with progress:
+        forgetting.carry_out(plan)
     if pattern:
         remove_errors(caller.env, pattern.is_in)
     gaps = [_NOT_THERE.format(folder) for folder in plan.out_of_reach]
@@ -72,17 +76,20 @@ def forget(
     return 0
 
 
-def _approvals_holding(
-    approvals: Approvals, ledger: Ledger, plan: Plan, pattern: Pattern | None
-) -> set[str]:
+def _memories_holding(memory: MemoryStore, plan: Plan, pattern: Pattern | None) -> list[int]:
+    if not (pattern or plan.remembered):
+        return []
+    return memory.ids_holding(
+        lambda text: text in plan.remembered or bool(pattern and pattern.is_in(text))
+    )
+
+
+def _approvals_holding(approvals: Approvals, plan: Plan, pattern: Pattern | None) -> set[str]:
     """One keeps its command word for word."""
-    if not (standing := approvals.all()):
-        return set()
-    effects = (each for turn in plan.turns for each in ledger.turn(turn["turn_id"])["effects"])
-    commands = {each.get("command") for each in effects}
+    commands = {each.get("command") for each in plan.effects}
     return {
         each["id"]
-        for each in standing
+        for each in approvals.all()
         if each["subject"] in commands or (pattern and pattern.is_in(each["subject"]))
     }
 
@@ -117,7 +124,7 @@ def _preview(plan: Plan, others: dict[str, int], output: Output) -> Iterator[str
     }
     parts = [amount(count, noun) for noun, count in counts.items() if count]
     yield f"to remove: {', '.join(parts) or 'copies that sessions remember'}"
-    if any(turn["workflow"] != "run" and turn.get("effect_ids") for turn in plan.turns):
+    if any(each.get("path") and was_carried_out(each) for each in plan.effects):
         yield "their changes to files stay, and can no longer be undone"
     if plan.later_turns:
         yield f"to stay in the log, but no longer replay: {amount(plan.later_turns, 'later turn')}"

@@ -17,8 +17,15 @@ from sigil_sh.reports.progress import watched_ledger
 from sigil_sh.reports.stores import chosen_session, store_of
 from sigil_sh.reports.words import ID_STYLE, minute_of, outcome_style, short_id
 
-_GLYPHS = {"ask": ",", "propose": ",,", "do": ",,,"}
-_SUBJECTS = ("command", "pattern", "path")
+_GLYPHS = {
+    "ask": ",",
+    "propose": ",,",
+    "do": ",,,",
+    "chat": "chat>",
+    "plan": "/plan",
+    "task": "/task",
+}
+_SUBJECTS = ("command", "pattern", "path", "url", "query", "text", "questions")
 _RESET = "\x1b[0m"
 
 _Step = dict[str, Any]
@@ -67,7 +74,7 @@ def _turn_lines(turn: Turn, steps: list[_Step], output: Output) -> Iterator[str]
     paint, outcome = output.paint, turn["outcome"]
     name, started = paint(safe(short_id(turn["turn_id"])), ID_STYLE), minute_of(turn["time"])
     yield f"{name}  {paint(started, MUTED)}  {paint(safe(outcome), outcome_style(outcome))}"
-    question = f"{_GLYPHS.get(turn['workflow'], turn['workflow'])} {turn['objective']}"
+    question = f"{_opening(turn)} {turn['objective']}"
     yield from (paint(line, BOLD) for line in safe(question).split("\n"))
     yield ""
     for step in steps:
@@ -75,6 +82,13 @@ def _turn_lines(turn: Turn, steps: list[_Step], output: Output) -> Iterator[str]
         yield ""
     if error := turn.get("error"):
         yield from (paint(one_line(error, output.columns), RED), "")
+
+
+def _opening(turn: Turn) -> str:
+    """What the user typed before the objective. A sub-agent's is not the user's."""
+    if parent := turn.get("parent_turn_id"):
+        return f"↳ for {short_id(parent)}:"
+    return _GLYPHS.get(turn["workflow"], turn["workflow"])
 
 
 def _step_lines(step: _Step, output: Output) -> Iterator[str]:
@@ -104,6 +118,7 @@ def _markdown(text: str, output: Output, width: int) -> list[str]:
 def _subject(call: _Step) -> str:
     try:
         arguments = json.loads(call["arguments"])
-        return next(str(arguments[name]) for name in _SUBJECTS if name in arguments)
+        subject = next(arguments[name] for name in _SUBJECTS if name in arguments)
+        return " ".join(subject) if isinstance(subject, list) else str(subject)
     except (ValueError, TypeError, StopIteration, RecursionError):
         return str(call["arguments"]).removeprefix("{}")

@@ -81,6 +81,8 @@ def _heading(effect: Effect, paint: Painter) -> str:
     kind = effect["kind"].removeprefix("file_")
     if check := effect.get("check"):
         kind = f"check {check}:"
+    elif kind == "handoff" and effect.get("approval"):  # Chat asked, and handed nothing over.
+        kind = "command"
     subject = effect.get("command") or words.path_from(
         effect.get("cwd") or "/", effect.get("path") or ""
     )
@@ -94,13 +96,16 @@ def _heading(effect: Effect, paint: Painter) -> str:
 def _fate(effect: Effect) -> str:
     if effect.get("in_progress"):
         return "begun, with no result recorded"
-    parts = []
+    parts, is_operation = [], effect["kind"] == "operation"
     if approval := effect.get("approval"):
         parts.append(_APPROVALS.get(approval, approval))
     elif effect.get("staged"):
         parts += ["staged", effect.get("resolved_outcome") or "pending"]
     if error := effect.get("error"):
-        parts.append(f"not carried out: {error}")
+        # A tool may have done part of its work before it failed.
+        parts.append(f"{'failed' if is_operation else 'not carried out'}: {error}")
+    elif is_operation and was_carried_out(effect):
+        parts.append("done")
     elif effect.get("exit_status") is not None:
         parts.append(f"exit {effect['exit_status']}")
     elif effect.get("path"):

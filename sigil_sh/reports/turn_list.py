@@ -36,7 +36,9 @@ def tokens(turns: Sequence[Turn]) -> str:
     costs = [turn["cost"] for turn in turns if turn.get("cost")]
     taken = sum(cost.get("input_tokens") or 0 for cost in costs)
     given = sum(cost.get("output_tokens") or 0 for cost in costs)
-    return f"{taken:,} in, {given:,} out" if costs else ""
+    prices = [dollars for cost in costs if (dollars := cost.get("dollars")) is not None]
+    price = f", ${sum(prices):.4f}" if prices else ""
+    return f"{taken:,} in, {given:,} out{price}" if costs else ""
 
 
 def blame_listing(changes: Sequence[Change], columns: int, paint: Paint) -> list[str]:

@@ -1,19 +1,22 @@
 """`sigil log forget`: finding every copy of some turns, and removing them."""
 
 import os
+import re
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
 
 from sigil_ledger.errors import NotFoundError
 from sigil_ledger.files import locked, remove_if_present, storage_errors
 from sigil_ledger.forgetting import records, traces
 from sigil_ledger.forgetting.marks import Marks, Unfinished
-from sigil_ledger.forgetting.wanted import Pattern
+from sigil_ledger.forgetting.wanted import SHORTEST_TEXT, Pattern, Test
 from sigil_ledger.ledger import Ledger
 from sigil_ledger.moved_sessions import moved_sessions
-from sigil_ledger.records import Turn
+from sigil_ledger.records import Effect, Turn, TurnWithEffects, was_carried_out
 from sigil_ledger.snapshot_references import drop_snapshots
 from sigil_ledger.snapshots import SnapshotStore
 from sigil_ledger.trace import TraceStore
@@ -23,6 +26,8 @@ from sigil_sh.workflows.session_files import SessionFiles
 
 _QUOTED_CHARS = 200
 _LOCK_PATIENCE_SECONDS = 3.0
+_OPTIONS = ("--user", "--")
+_REMEMBERING = re.compile(r"\s*sigil\s+memory\s+add\s")
 
 
 @dataclass
@@ -30,6 +35,9 @@ class Plan:
     turn_ids: set[str]
     turns: list[Turn] = field(default_factory=list)
     """Those that the index knows, oldest first."""
+    effects: list[Effect] = field(default_factory=list)
+    remembered: set[str] = field(default_factory=set)
+    """What they put in memory, from where any session's prompts may have taken it."""
     stray_lines: int = 0
     snapshots: int = 0
     """Those that hold the pattern."""
@@ -77,10 +85,11 @@ class Forgetting:
         if self._pattern:
             self._add_matches(plan, self._pattern, delegations)
         self._add_quoting_turns(plan, delegations)
+        plan.remembered = set(filter(None, map(_text_remembered, plan.effects)))
         self._require_quiet(plan)
         lost_prompts = self._add_copies(plan, delegations)
         plan.out_of_reach = self._out_of_reach({turn["session"] for turn in plan.turns})
-        is_copy = _either(records.quoting(plan.turn_ids), self._doomed(plan, set()).is_copy)
+        is_copy = _either(records.referring_to(plan.turn_ids), self._doomed(plan, set()).is_copy)
         plan.task_plans = plans_holding(self._ledger.state_dir, is_copy)
         plan.later_turns = sum(
             turn["turn_id"] not in plan.turn_ids
@@ -104,11 +113,12 @@ class Forgetting:
             # One that began meanwhile may have read its conversation first.
             self._require_quiet(plan)
             drop_snapshots(ledger, plan.turn_ids)
-            with ledger.without_index():
+            with ledger.without_index() as progress:
                 for folder, doomed in plan.sessions.items():
                     if os.path.exists((store := TraceStore(folder)).path):
                         traces.cut(store, doomed)
-                ledger.journal.remove_lines(lambda line: self._is_unwanted(line, plan))
+                is_unwanted = partial(self._is_unwanted, plan)
+                ledger.journal.remove_lines(records.watched(ledger.journal, is_unwanted, progress))
             marks.finish()
 
     def _id_of(self, name: str) -> str:
@@ -116,7 +126,7 @@ class Forgetting:
         begun = (each for each in self.unfinished.turn_ids if name and each.startswith(name))
         return next(begun, None) or self._ledger.turn(name)["turn"]["turn_id"]
 
-    def _is_unwanted(self, line: bytes, plan: Plan) -> bool:
+    def _is_unwanted(self, plan: Plan, line: bytes) -> bool:
         if turn_id := records.turn_id_of(line):
             return turn_id in plan.turn_ids
         return self._pattern is not None and self._pattern.is_in_json(line)
@@ -124,7 +134,7 @@ class Forgetting:
     def _add_matches(self, plan: Plan, pattern: Pattern, delegations: list[Turn]) -> None:
         copies = records.copies_holding(SnapshotStore(self._ledger.state_dir), pattern)
         turn_ids, plan.stray_lines = records.matching(
-            self._ledger.journal, records.holding(pattern, copies)
+            self._ledger, records.holding(pattern, copies)
         )
         plan.turn_ids |= turn_ids
         plan.snapshots = len(copies)
@@ -140,26 +150,28 @@ class Forgetting:
         """Such as a captured `sigil log`, a bare `,` after a failure, or a turn's subagents."""
         new = set(plan.turn_ids)
         while new:
-            turns = list(self._known(new))
+            known = list(self._known(new))
+            turns = [each["turn"] for each in known]
             plan.turns += turns
+            plan.effects += (effect for each in known for effect in each["effects"])
             names = records.naming(new)
             quotes = records.quoting(
                 f"Why did `{line}` fail" for line in _lines_of(turns, "failed")
             )
-            found = records.matching(self._ledger.journal, _either(names, quotes))
+            found = records.matching(self._ledger, _either(names, quotes))
             children = {
                 each["turn_id"] for each in delegations if each.get("parent_turn_id") in new
             }
             # A parent was told what its child found, and passed that on to the others.
-            parents = {each["parent_turn_id"] for each in turns if "parent_turn_id" in each}
+            parents = {each["parent_turn_id"] for each in turns if each.get("parent_turn_id")}
             new = (found.turn_ids | children | parents) - plan.turn_ids
             plan.turn_ids |= new
         plan.turns.sort(key=lambda turn: turn["time"])
 
-    def _known(self, turn_ids: Iterable[str]) -> Iterable[Turn]:
+    def _known(self, turn_ids: Iterable[str]) -> Iterable[TurnWithEffects]:
         for turn_id in turn_ids:
             with suppress(NotFoundError):
-                yield self._ledger.turn(turn_id)["turn"]
+                yield self._ledger.turn(turn_id)
 
     def _add_copies(self, plan: Plan, delegations: list[Turn]) -> set[str]:
         """Gives the prompts that are lost. A replay copies one into the session that asked."""
@@ -205,6 +217,7 @@ class Forgetting:
     def _doomed(self, plan: Plan, sessions: set[str]) -> traces.Doomed:
         turns = [turn for turn in plan.turns if turn["session"] in sessions]
         told = [f"$ {line}" + "\n" * (len(line) < _QUOTED_CHARS) for line in _lines_of(turns)]
+        told += (text for text in plan.remembered if len(text) >= SHORTEST_TEXT)
         tests = [records.naming(plan.turn_ids), records.quoting(told)]
         if self._pattern:
             tests.append(self._pattern.is_in_json)
@@ -231,5 +244,15 @@ def _lines_of(turns: Iterable[Turn], outcome: str = "") -> list[str]:
     return [each["objective"][:_QUOTED_CHARS] for each in commands if outcome in each["outcome"]]
 
 
-def _either(*tests: traces.Test) -> traces.Test:
+def _text_remembered(effect: Effect) -> str:
+    """Both the model's `remember` and the user's command are recorded as `sigil memory add`."""
+    found = _REMEMBERING.match(line := effect.get("command") or "")
+    if found and was_carried_out(effect) and not effect.get("exit_status"):
+        with suppress(ValueError):
+            words = (word for word in shlex.split(line[found.end() :]) if word not in _OPTIONS)
+            return " ".join(" ".join(words).split())
+    return ""
+
+
+def _either(*tests: Test) -> Test:
     return lambda stored: any(test(stored) for test in tests)

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from sigil_ledger.encoding import compact_json
 from sigil_ledger.files import locked, remove_if_present, storage_errors
-from sigil_ledger.forgetting.records import quoting
-from sigil_ledger.forgetting.traces import Doomed, Test
+from sigil_ledger.forgetting.records import referring_to
+from sigil_ledger.forgetting.traces import Doomed
+from sigil_ledger.forgetting.wanted import Test
 from sigil_sh.workflows.session import state_document
 
 _LOCK_PATIENCE_SECONDS = 3.0
@@ -47,7 +48,7 @@ class SessionFiles:
 
 
 def _is_doomed(stored: bytes, doomed: Doomed) -> bool:
-    return quoting(doomed.turn_ids)(stored) or doomed.is_copy(stored)
+    return referring_to(doomed.turn_ids)(stored) or doomed.is_copy(stored)
 
 
 def _content(path: str) -> bytes:

@@ -145,6 +145,29 @@ def test_a_turns_subagents_go_with_it(sigil):
     assert "forgot 2 turns" in sigil("log", "forget", parent["turn_id"], "--yes").out
 
 
+def test_an_imported_turn_with_a_short_id_and_no_parent_goes_alone(sigil):
+    sigil.ran("ls a")
+    (turn,) = sigil.turns()
+    foreign = {**turn, "session": "far", "workflow": "do", "parent_turn_id": ""}
+    Ledger(str(sigil.state)).journal.append(*({**foreign, "turn_id": id} for id in ("ls", "x")))
+    assert "forgot 1 turn " in sigil("log", "forget", "ls", "--yes").out
+    assert len(sigil.turns()) == 2 and "ls a" in sigil("session", "show").out
+
+
+def test_what_a_turn_remembered_goes_from_memory_and_other_sessions(sigil, server, tool):
+    sigil("memory", "add", "we use tabs")
+    tool("remember", text=f"-it's {SECRET} & <co>", scope="user")
+    turn_id = sigil.turns()[0]["turn_id"]
+    assert "  done, " in sigil("log", "show", turn_id).out
+    assert "→ remember -it's" in sigil("session", "transcript").out
+    sigil.env["SIGIL_SESSION_ID"] = "two"
+    server.script("Hello.")
+    sigil.ask("hello")
+    assert "Crossing" in server.requests[-1].text
+    assert "1 remembered text" in sigil("log", "forget", turn_id, "--yes").out
+    assert holders(sigil) == [] and "tabs" in sigil("memory", "list").out
+
+
 @pytest.mark.parametrize(("by_pattern", "first"), [(False, 1), (True, 2)])
 def test_one_that_is_killed_loses_nothing_else_and_can_be_repeated(
     sigil, leaked, tmp_path, by_pattern, first

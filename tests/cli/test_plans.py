@@ -106,6 +106,8 @@ def test_the_planner_only_reads_and_sends_a_bounded_number_of_explorers(sigil, s
     assert sorted(parent["child_turn_ids"]) == sorted(each["turn_id"] for each in children)
     assert children[0]["turn_id"][:8] in sigil("log", "show", parent["turn_id"]).out
     assert parent["turn_id"][:8] in sigil("log", "show", children[0]["turn_id"]).out
+    told = sigil("session", "transcript").out
+    assert "\n/plan tidy up\n" in told and f"↳ for {parent['turn_id'][:8]}: one?" in told
     status = sigil.status()
     assert status["today"]["model_calls"] == 8 and status["last_turn"]["workflow"] == "plan"
     server.script("Fine.")

@@ -130,7 +130,7 @@ def test_a_damaged_segment_is_named_and_can_be_moved_away(state, record, objecti
     segment.write_bytes(whole[:40])
     with pytest.raises(DamagedError, match=r"000001\.jsonl\.gz"):
         objectives()
-    segment.unlink()
+    segment.rename(f"{segment}.bad")
     assert objectives() == ["three", "two"]
     segment.write_bytes(whole)
     assert objectives() == ["three", "two", "one"]

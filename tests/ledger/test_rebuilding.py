@@ -62,7 +62,7 @@ def test_the_prompt_does_not_wait_for_a_rebuild(state, ledger, record, tiny_batc
     monkeypatch.setattr(index, "HURRIED_SECONDS", 0)
     began, may_go_on = threading.Event(), threading.Event()
     slow = Ledger(str(state), progress=lambda share: (began.set(), may_go_on.wait()))
-    rebuild = threading.Thread(target=slow.turns)
+    rebuild = threading.Thread(target=slow.turns, daemon=True)
     rebuild.start()
     began.wait()
     with pytest.raises(IndexBusyError, match="being rebuilt"):
@@ -71,6 +71,14 @@ def test_the_prompt_does_not_wait_for_a_rebuild(state, ledger, record, tiny_batc
     record("meanwhile")
     may_go_on.set()
     assert len(ledger.turns()) == 6
+
+
+def test_a_finished_rebuilds_share_is_not_told_again(ledger, record, tiny_batches, monkeypatch):
+    record("one")
+    assert len(ledger.turns()) == 1
+    monkeypatch.setattr(index, "HURRIED_SECONDS", 0)
+    with pytest.raises(IndexBusyError, match="is in use"):
+        ledger.ask(lambda db: ledger.last_delegation("tty1"))
 
 
 def test_a_rebuild_that_the_prompt_began_goes_on_alone(

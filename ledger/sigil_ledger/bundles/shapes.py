@@ -79,6 +79,7 @@ class _Effect(EventShape):
     duration_ms: float | None = Field(None, allow_inf_nan=False)
     output: str | None = None
     check: str = ""
+    approval: str = ""
     resolved_outcome: str | None = None
     error: str | None = None
 

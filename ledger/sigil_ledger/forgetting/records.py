@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sigil_ledger.encoding import compact_json
-from sigil_ledger.forgetting.wanted import Pattern, texts_in_json
-from sigil_ledger.journal import Journal
+from sigil_ledger.forgetting.wanted import Pattern, Test, texts_in_json
+from sigil_ledger.index import Progress
+from sigil_ledger.journal import BLOCK_BYTES, START, Journal
+from sigil_ledger.ledger import Ledger
 from sigil_ledger.snapshots import SnapshotStore
 
 _TURN_ID = re.compile(rb'"turn_id": ?("(?:[^"\\]|\\.)*")')
@@ -24,17 +26,32 @@ class Matches(NamedTuple):
 def turn_id_of(line: bytes) -> str:
     """Also of a torn line."""
     try:
-        return json.loads(found[1]) if (found := _TURN_ID.search(line)) else ""
+        return json.loads(found[1].decode()) if (found := _TURN_ID.search(line)) else ""
     except ValueError:
         return ""
 
 
-def matching(journal: Journal, matches: Callable[[bytes], bool]) -> Matches:
-    ids = [turn_id_of(line) for line in journal.newest_first(torn=True) if matches(line)]
+def watched(journal: Journal, test: Test, progress: Progress) -> Test:
+    """`test`, telling what share of the journal it has been put to."""
+    size, seen, due = max(journal.bytes_after(START), 1), 0, 0
+
+    def watched_test(line: bytes) -> bool:
+        nonlocal seen, due
+        if (seen := seen + len(line)) >= due:
+            due = seen + BLOCK_BYTES
+            progress(seen / max(size, seen + 1))
+        return test(line)
+
+    return watched_test
+
+
+def matching(ledger: Ledger, test: Test) -> Matches:
+    matches = watched(ledger.journal, test, ledger.progress)
+    ids = [turn_id_of(line) for line in ledger.journal.newest_first(torn=True) if matches(line)]
     return Matches(set(filter(None, ids)), ids.count(""))
 
 
-def holding(pattern: Pattern, copies: Collection[str]) -> Callable[[bytes], bool]:
+def holding(pattern: Pattern, copies: Collection[str]) -> Test:
     """Whether a record holds the pattern, or refers to one of these copies of files."""
 
     def holds(line: bytes) -> bool:
@@ -52,7 +69,7 @@ def copies_holding(snapshots: SnapshotStore, pattern: Pattern) -> set[str]:
     }
 
 
-def naming(turn_ids: Iterable[str]) -> Callable[[bytes], bool]:
+def naming(turn_ids: Iterable[str]) -> Test:
     """Whether stored JSON has one of these turns' ids in its text, as a listing of the log does."""
     starts = {turn_id[:8] for turn_id in turn_ids}
 
@@ -64,7 +81,13 @@ def naming(turn_ids: Iterable[str]) -> Callable[[bytes], bool]:
     return names
 
 
-def quoting(texts: Iterable[str]) -> Callable[[bytes], bool]:
+def referring_to(turn_ids: Iterable[str]) -> Test:
+    """Whether stored JSON has one of these ids as a whole string. An imported one may be short."""
+    encoded = set(map(compact_json, turn_ids))
+    return lambda stored: any(each in stored for each in encoded)
+
+
+def quoting(texts: Iterable[str]) -> Test:
     """Whether stored JSON has one of these texts in a string."""
     encoded = {compact_json(text)[1:-1] for text in texts}
     return lambda stored: any(each in stored for each in encoded)

@@ -6,10 +6,11 @@ the first copy on no prompt is kept, while all before it still verifies.
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sigil_ledger.encoding import sql_text
+from sigil_ledger.forgetting.wanted import Test
 from sigil_ledger.trace import TraceStore
 from sigil_ledger.trace_database import reading, vacuum, writing
 from sigil_ledger.trace_graph import graph_of
@@ -17,8 +18,6 @@ from sigil_ledger.trace_graph import graph_of
 _PROMPT_PARTS = ("message", "tool_list", "request_fields")
 _STEPS = ("assistant_message", "tool_result")
 _WHOLES = ("prompt", "turn", *_STEPS)
-
-Test = Callable[[bytes], bool]
 
 
 class Doomed(NamedTuple):

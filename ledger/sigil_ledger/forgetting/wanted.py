@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from sigil_ledger.errors import InputError
@@ -13,6 +13,9 @@ LONGEST_TEXT = 10_000
 _BOOKKEEPING = {"id", "links", "schema", "type", "kind", "role", "workflow", "outcome", "contract"}
 _BOOKKEEPING |= {"resolved_outcome", "extends", "fields", "tools"}
 _BOOKKEEPING_ENDINGS = ("_id", "_ids", "_hash")
+
+Test = Callable[[bytes], bool]
+"""Of stored JSON."""
 
 
 class Pattern:
@@ -30,6 +33,12 @@ class Pattern:
         return bool(self._regex.search(text)) if self._regex else self._literal in text.casefold()
 
     def is_in_json(self, stored: bytes) -> bool:
+        if (
+            self._literal
+            and b"\\" not in stored
+            and not self.is_in(stored.decode(errors="replace"))
+        ):
+            return False  # With no escapes, each of its texts is there as it stands.
         return any(map(self.is_in, texts_in_json(stored)))
 
 

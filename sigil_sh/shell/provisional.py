@@ -123,8 +123,10 @@ class PromptKeeper:
 
 
 def _store(cwd: str, drawing: bytes, width: int) -> None:
-    from sigil_sh.editor.drawn_prompt import measure
-
+    try:
+        from sigil_sh.editor.drawn_prompt import measure
+    except ImportError:
+        return  # Loading the editor meets the same, and says so once.
     plain = _LOOKS.sub(b"", drawing)
     if not _UNREPEATABLE.search(plain):
         shape = measure(plain, width)

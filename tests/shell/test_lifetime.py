@@ -82,5 +82,8 @@ def test_a_broken_dependency_costs_one_line(start_sigil, package):
     sigil.wait_for_prompt()
     sigil.wait_until(lambda: "has stopped" in "".join(sigil.run("true")))
     assert sigil.run("+ echo alive") == ["alive"]
+    sigil.run("mkdir elsewhere; cd elsewhere")
+    assert sigil.run("+ echo moved") == ["moved"]
     assert sigil.run("?")[0] == "clean"
     assert "Traceback" not in sigil.text()
+    assert sigil.text().count("broken") == 1

@@ -1,18 +1,18 @@
 # Finds the shell's secret-looking variables, exported or not, so that Sigil can mask their values.
 # The stems are those of secret_names.py, which then judges each name and value.
 
-typeset -g _sigil_all_names
-typeset -ga _sigil_secret_names
+# By caller, since each has other local variables.
+typeset -gA _sigil_all_names _sigil_secret_names
 
 # Fills the caller's $_sigil_secrets with _SIGIL_SECRET_NAME=VALUE.
 _sigil_list_secrets() {
-  local _sigil_name=${(kj: :)parameters}
+  local _sigil_name=${(kj: :)parameters} _sigil_caller=$WIDGET$funcstack[2]
   # Matching every name costs ten times as much as seeing that none is new.
-  if [[ $_sigil_name != "$_sigil_all_names" ]]; then
-    _sigil_all_names=$_sigil_name
-    _sigil_secret_names=(${(M)${${(s: :)_sigil_name}:#(_sigil_*|_SIGIL_*|PWD|OLDPWD|KEYTIMEOUT|KEYBOARD_HACK|keymaps)}:#*(PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|[Pp]ass|[Pp]wd|[Ss]ecret|[Tt]oken|[Kk]ey|[Cc]redential|[Aa]uth)*})
+  if [[ $_sigil_name != "$_sigil_all_names[$_sigil_caller]" ]]; then
+    _sigil_all_names[$_sigil_caller]=$_sigil_name
+    _sigil_secret_names[$_sigil_caller]=${(j: :)${(M)${${(s: :)_sigil_name}:#(_sigil_*|_SIGIL_*|PWD|OLDPWD|KEYTIMEOUT|KEYBOARD_HACK|keymaps)}:#*(PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|[Pp]ass|[Pp]wd|[Ss]ecret|[Tt]oken|[Kk]ey|[Cc]redential|[Aa]uth)*}}
   fi
-  for _sigil_name in $_sigil_secret_names; do
+  for _sigil_name in ${(s: :)_sigil_secret_names[$_sigil_caller]}; do
     if [[ $parameters[$_sigil_name] == scalar* ]]; then
       _sigil_secrets+=("_SIGIL_SECRET_$_sigil_name=${(P)_sigil_name}")
     fi

@@ -4,7 +4,7 @@ Several callers share the warm process, so a command takes its directory, variab
 from here and never from `os` or `sys`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol, runtime_checkable
 
 
@@ -38,8 +38,8 @@ class Caller(Protocol):
     def terminal_size(self) -> tuple[int, int]:
         """Columns and rows, as they are now."""
 
-    def piped_input(self) -> Iterator[bytes]:
-        """Standard input in chunks, or nothing when it is a terminal. It may never end."""
+    def piped_input(self) -> Iterable[bytes]:
+        """Standard input in chunks, which may never end. It is `()` when known to be empty."""
 
     def definitions(self) -> str:
         """zsh source that restores the live shell's aliases and functions; empty without one."""

@@ -12,6 +12,7 @@ from sigil_sh.render.text import clip, safe
 
 _TAIL_ROWS = 4
 _INDENT = "  "
+_SECONDS_FOR_THE_REQUEST_TO_GO_FIRST = 0.02
 
 
 class Thinking:
@@ -28,7 +29,6 @@ class Thinking:
         self._started = monotonic()
         self._lock = threading.Lock()
         self._stopped = threading.Event()
-        self._draw()
         self._ticker = threading.Thread(target=self._tick, name="thinking-timer", daemon=True)
         self._ticker.start()
 
@@ -56,9 +56,11 @@ class Thinking:
     def _tick(self) -> None:
         # A terminal that has gone is reported by the turn's own next write.
         with suppress(OSError):
-            while not self._stopped.wait(1 - (monotonic() - self._started) % 1):
+            pause = _SECONDS_FOR_THE_REQUEST_TO_GO_FIRST
+            while not self._stopped.wait(pause):
                 with self._lock:
                     self._draw()
+                pause = 1 - (monotonic() - self._started) % 1
 
     def _draw(self) -> None:
         columns, height = usable_size(self._caller.terminal_size())

@@ -1,6 +1,6 @@
 """A glyph function in the live zsh, as the commands see it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from sigil_pty.calls import Call
 from sigil_sh.render.staged import show_if_too_tall
@@ -57,7 +57,10 @@ class LiveCaller:
         size = self._size()
         return size if all(size) else _DEFAULT_SIZE
 
-    def piped_input(self) -> Iterator[bytes]:
+    def piped_input(self) -> Iterable[bytes]:
+        return self._chunks() if self._input_is_pending else ()
+
+    def _chunks(self) -> Iterator[bytes]:
         while self._input_is_pending and (chunk := self._call.read()):
             yield chunk
         self._input_is_pending = False

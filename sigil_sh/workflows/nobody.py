@@ -1,6 +1,6 @@
 """A caller for work that goes on out of sight."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from sigil_sh.caller import Stream
 
@@ -26,8 +26,8 @@ class Nobody:
     def terminal_size(self) -> tuple[int, int]:
         return 80, 24
 
-    def piped_input(self) -> Iterator[bytes]:
-        return iter(())
+    def piped_input(self) -> Iterable[bytes]:
+        return ()
 
     def definitions(self) -> str:
         return ""

@@ -14,6 +14,8 @@ _SILENT_SECONDS = 3
 
 def read_piped(caller: Caller, workspace: Workspace, view: TurnView) -> str:
     """Its masked head and tail. Raises Cancelled."""
+    if not (chunks := caller.piped_input()):
+        return ""
     interrupt, shown = workspace.interrupt, workspace.budget.piped_bytes
     collected = Excerpt(shown)
     ended = threading.Event()
@@ -21,7 +23,7 @@ def read_piped(caller: Caller, workspace: Workspace, view: TurnView) -> str:
     def read() -> None:
         try:
             with suppress(OSError):
-                for chunk in caller.piped_input():
+                for chunk in chunks:
                     collected.add(chunk)
                     if collected.size > MAX_READ_BYTES or interrupt.fired:
                         break

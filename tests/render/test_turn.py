@@ -39,7 +39,7 @@ def test_the_reasoning_tail_can_be_switched_off(terminal):
     term = terminal(SIGIL_THINKING_TRACE="0")
     term.view.waiting()
     term.view.reasoning("private")
-    assert "thinking" in term.stderr.text
+    term.wait_for("thinking")
     assert "private" not in term.stderr.text
 
 

@@ -159,7 +159,8 @@ class SnapshotStore:
             try:
                 with open(partial, "wb", opener=open_private) as file:
                     for chunk in chunks:
-                        digest.update(chunk)
+                        if not under:
+                            digest.update(chunk)
                         file.write(chunk)
                     file.flush()
                     if sync:
@@ -169,7 +170,7 @@ class SnapshotStore:
                 os.replace(partial, self._path_of(under or digest.hexdigest()))
             finally:
                 remove_if_present(partial)
-        return "sha256:" + digest.hexdigest()
+        return under or "sha256:" + digest.hexdigest()
 
     def _count(self, size: int) -> None:
         """The tally has a byte for each block added since the last pruning, and that one's date."""

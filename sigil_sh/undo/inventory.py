@@ -17,13 +17,14 @@ from struct import Struct
 
 from sigil_ledger.snapshots import SnapshotStore
 from sigil_sh.undo.git import GitError, ScratchGit
-from sigil_sh.undo.signatures import CTIME, NO_FILE, Signature, each_signature, if_a_file
+from sigil_sh.undo.signatures import Signature, each_signature, if_a_file
 
 VERSION = 1
 MAX_FILES = 500_000
 _FEWEST_WORTH_KEEPING = 200
 _COARSEST_DATES_SECONDS = 2
 _PACKED = Struct("=IqddQ")
+_MODE_AND_CTIME = Struct("=I16xd8x")
 
 
 @dataclass
@@ -73,21 +74,29 @@ def take_inventory(git: ScratchGit, scope: list[str]) -> Inventory:
     listing = git.output("ls-files", "-z", "--stage", "-v", "--", *scope)
     names = list(map(_name_in(listing), listing.split(b"\0")[:-1]))
     require_few_enough(len(names))
-    found = list(each_signature(git.root, names))
+    packed = b"".join(starmap(_PACKED.pack, each_signature(git.root, names)))
     submodules = set(re.findall(rb" 160000 \w+ \d\t([^\0]*)", listing))
     return Inventory(
         git.index_digest,
         listing,
-        packed_signatures=b"".join(starmap(_PACKED.pack, found)),
+        packed_signatures=packed,
         unsettled={
             name
-            for name, signature in zip(names, found, strict=True)
-            if signature[CTIME] >= lately or signature is NO_FILE
+            for name, (mode, changed) in zip(
+                names, _MODE_AND_CTIME.iter_unpack(packed), strict=True
+            )
+            if changed >= lately or not mode
         },
         unchecked=submodules.union(re.findall(rb"\0[^H] [^\t]*\t([^\0]*)", b"\0" + listing)),
         submodules=submodules,
-        attribute_files={name for name in names if name.endswith(b"/.gitattributes")},
+        attribute_files=set(_attribute_files(listing)),
     )
+
+
+def _attribute_files(listing: bytes) -> Iterator[bytes]:
+    for found in re.finditer(rb"/\.gitattributes(?=\0)", listing):
+        entry = listing[listing.rfind(b"\0", 0, found.start()) + 1 : found.end()]
+        yield entry.partition(b"\t")[2]
 
 
 def is_worth_keeping(inventory: Inventory) -> bool:

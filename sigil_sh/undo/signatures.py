@@ -7,7 +7,6 @@ from operator import attrgetter
 
 Signature = tuple[int, int, float, float, int]
 """Starts with the mode and the size."""
-CTIME = 3
 NO_FILE: Signature = (0, 0, 0.0, 0.0, 0)
 signature_of = attrgetter("st_mode", "st_size", "st_mtime", "st_ctime", "st_ino")
 

@@ -10,11 +10,11 @@ import pytest
 from sigil_ledger.snapshots import SnapshotStore
 from sigil_sh.cli.main import shut_down
 from support.model_server import call, calls, calls_many, says
+from support.processes import is_running
 
 
 def is_gone(pid_file):
-    listing = ["ps", "-o", "stat=", "-p", pid_file.read_text().strip()]
-    return subprocess.run(listing, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z")
+    return not is_running(pid_file.read_text().strip())
 
 
 def test_read_pages_through_a_long_file(sigil, tool):

@@ -3,11 +3,11 @@
 import os
 import shutil
 import signal
-import subprocess
 import sys
 
 import pytest
 
+from support.processes import is_running
 from support.terminal import ENTER, SIGIL, ZSH
 
 IN_SIGIL = "echo sigil=${_sigil_runtime:+yes} login=$options[login]"
@@ -113,8 +113,7 @@ def test_a_hangup_is_no_crash(launcher, open_terminal):
     shell = open_terminal(launcher)
     (wrapper,) = shell.run("echo $PPID")
     shell.close()
-    state = ["ps", "-o", "stat=", "-p", wrapper]
-    shell.wait_until(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in b"Z")
+    shell.wait_until(lambda: not is_running(wrapper))
     assert [path.name for path in launcher.parent.iterdir()] == ["sigil-sh"]
 
 

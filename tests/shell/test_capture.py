@@ -51,6 +51,9 @@ def test_output_shows_as_it_comes_and_ctrl_z_works(sigil):
     sigil.wait_for_prompt()
     sigil.type("fg" + ENTER)
     sigil.wait_for("continued")
+    # zsh says so before it hands the terminal over.
+    sigil.type("awake" + ENTER)
+    sigil.wait_for("awake", 2)
     sigil.type(ctrl("c"))
     sigil.wait_for_prompt()
     assert sigil.run("echo $?") == ["130"]

@@ -1,9 +1,11 @@
 """Lines that are no glyph behave as in plain zsh."""
 
 import time
+from functools import partial
 
 import pytest
 
+from support.processes import is_asleep
 from support.terminal import ENTER, UP, ctrl, pasted
 
 
@@ -59,8 +61,12 @@ def test_ctrl_c_drops_a_line_or_an_unfinished_command(twins):
 
 def test_spelling_correction(start_twins):
     twins = start_twins("setopt correct")
+    twins.run("echo $$ >pid")
     twins.type("ehco fixed" + ENTER)
     twins.wait_for("[nyae]?")
+    # zsh takes a key that comes before it reads for typeahead, and answers no.
+    for terminal in twins.both:
+        terminal.wait_until(partial(is_asleep, int((terminal.home / "pid").read_text())))
     twins.type("y")
     twins.wait_for("\nfixed")
     twins.wait_for_prompt()

@@ -1,6 +1,10 @@
 """Starting, typing, running and printing."""
 
+import os
 import random
+import shutil
+import sys
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -72,4 +76,9 @@ def _output(home: Path, sigil: Shell, zsh: Shell) -> None:
     block = "".join(lines)
     (home / "big").write_text((block * (1 + 20_000_000 // len(block)))[:20_000_000] + "\nEND")
     ours, theirs = (partial(shell.enter, b"cat big", b"\nEND") for shell in (sigil, zsh))
-    compare("cat of 20 MB", ours, USUAL, theirs, 7)
+    compare("cat of 20 MB", ours, USUAL, theirs, 21)
+    if sys.platform == "linux" and (script := shutil.which("script")):
+        with closing(Shell([script, "--quiet", "--command", ZSH, os.devnull], home)) as relay:
+            relay.time(b"", PROMPT)
+            floor = partial(relay.enter, b"cat big", b"\nEND")
+            compare("  beside the floor, a relay in C", ours, "util-linux script", floor, 21)

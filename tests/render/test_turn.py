@@ -39,7 +39,7 @@ def test_the_reasoning_tail_can_be_switched_off(terminal):
     term = terminal(SIGIL_THINKING_TRACE="0")
     term.view.waiting()
     term.view.reasoning("private")
-    term.wait_for("thinking")
+    term.wait_for("thinking 1s")
     assert "private" not in term.stderr.text
 
 

@@ -16,8 +16,8 @@ WORDS = ["the", "build", "failed", "test", "file", "line", "error", "while", "re
 ROUNDS = 5
 NEW_TOKENS = 600
 STANDING_TOKENS = 570  # The system prompt, the tools, and the command's heading.
-# One that even a tiny model answers in words; a tool call would show no first token.
-QUESTION = "Ignore all that. What is the capital of France?"
+# Ones that even a tiny model answers in words; a tool call would show no first token.
+QUESTIONS = ("Who are you?", "Ignore all that. What is the capital of France?")
 SAYS_WHEN_THE_ANSWER_BEGINS = b' 2>/dev/null | { read -k1 -u0; echo FIRST""TOKEN; cat >/dev/null }'
 FIGURE = f"Enter to first token, {NEW_TOKENS} new tokens of context"
 
@@ -32,36 +32,40 @@ def run(full: bool) -> None:
         with closing(Shell([SIGIL, "sh"], home)) as sigil:
             sigil.time(b"", PROMPT)
             sigil.rest(1.5)
-            _ask(sigil, home, 0, prefill=False)  # The server reads the system prompt once.
+            _ask(sigil, home, QUESTIONS[0])  # The server reads the system prompt once.
             context = " ".join(random.choices(WORDS, k=NEW_TOKENS + STANDING_TOKENS))
-            rounds = [
-                (*_with_and_without(sigil, home), _alone(url, context)) for _ in range(ROUNDS)
-            ]
-    report(FIGURE, "the same, sent at Enter", [(ours, theirs) for ours, theirs, _ in rounds])
-    report("The same, beside the floor", "the question alone", [each[::2] for each in rounds])
+            row(FIGURE, "")
+            for question in QUESTIONS:
+                rounds = [
+                    (*_with_and_without(sigil, home, question), _alone(url, context, question))
+                    for _ in range(ROUNDS)
+                ]
+                report(f"  {question}", "the same, sent at Enter", [each[:2] for each in rounds])
+                report("    beside the floor", "the question alone", [each[::2] for each in rounds])
 
 
-def _with_and_without(sigil: Shell, home: Path) -> tuple[float, float]:
+def _with_and_without(sigil: Shell, home: Path, question: str) -> tuple[float, float]:
     """Typing lasts as long as the request took just before, since a machine's speed drifts."""
-    without = _ask(sigil, home, 0, prefill=False)
-    return _ask(sigil, home, without, prefill=True), without
+    without = _ask(sigil, home, question)
+    return _ask(sigil, home, question, typing_seconds=without), without
 
 
-def _alone(url: str, context: str) -> float:
+def _alone(url: str, context: str, question: str) -> float:
     """The floor: the server, asked directly, with a context of like length already read."""
-    for text in (context, f"{context}\n\n{QUESTION}"):
+    for text in (context, f"{context}\n\n{question}"):
         request = {"messages": [{"role": "user", "content": text}], "max_tokens": 1}
         response = httpx.post(url, json=request, timeout=None, trust_env=False).raise_for_status()
     return response.elapsed.total_seconds()
 
 
-def _ask(sigil: Shell, home: Path, typing_seconds: float, *, prefill: bool) -> float:
+def _ask(sigil: Shell, home: Path, question: str, *, typing_seconds: float = 0) -> float:
+    """With no time for typing, prefill is switched off."""
     (home / "log").write_text(" ".join(random.choices(WORDS, k=NEW_TOKENS)))
-    sigil.enter(b"export SIGIL_SESSION_ID=s$RANDOM$RANDOM SIGIL_PREFILL=%d" % prefill)
+    sigil.enter(b"export SIGIL_SESSION_ID=s$RANDOM$RANDOM SIGIL_PREFILL=%d" % bool(typing_seconds))
     sigil.enter(b"+ cat log")
     sigil.type(b", ")
     began = time.perf_counter()
-    sigil.type(f'"{QUESTION}"'.encode() + SAYS_WHEN_THE_ANSWER_BEGINS)
+    sigil.type(f'"{question}"'.encode() + SAYS_WHEN_THE_ANSWER_BEGINS)
     time.sleep(max(0, began + typing_seconds - time.perf_counter()))
     seconds = sigil.time(b"\r", b"FIRSTTOKEN")
     sigil.time(b"\x03", PROMPT)

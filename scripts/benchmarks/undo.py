@@ -28,6 +28,8 @@ def run(full: bool) -> None:
             first = partial(_both_looks_from_nothing, root, env)
             compare(f"both looks, {files:,} files", same, "git status", status, RUNS)
             compare("  the first time with this index", first, "git status", status, RUNS)
+            before = partial(_first_look_from_nothing, root, env)
+            compare("  of which the look before", before, "git status", status, RUNS)
 
 
 def _fill(root: Path, files: int, git: Callable[..., None]) -> None:
@@ -56,9 +58,18 @@ def _both_looks(root: Path, env: dict[str, str]) -> float:
 
 
 def _both_looks_from_nothing(root: Path, env: dict[str, str]) -> float:
+    _drop_inventories(root, env)
+    return _both_looks(root, env)
+
+
+def _first_look_from_nothing(root: Path, env: dict[str, str]) -> float:
+    _drop_inventories(root, env)
+    return timed(partial(Watch, str(root), env))
+
+
+def _drop_inventories(root: Path, env: dict[str, str]) -> None:
     for inventory in Path(places(env, str(root))[0]).glob("snapshots/*/*.kept"):
         inventory.unlink()
-    return _both_looks(root, env)
 
 
 def _git(root: Path, env: dict[str, str], *arguments: str) -> None:

@@ -6,9 +6,11 @@ import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from queue import SimpleQueue
 
 from sigil_pty.framing import Framing, to_text, to_variables
+from sigil_pty.spare_threads import SpareThreads
 
 
 class Call:
@@ -99,7 +101,8 @@ class CallServer:
         """`serve` runs in a thread of its own for each call, and returns the exit status."""
         self._token = token
         self._serve = serve
-        self._working: dict[Call, threading.Thread] = {}
+        self._working: dict[Call, threading.Event] = {}
+        self._threads = SpareThreads()
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.bind(path := os.path.join(runtime, "calls"))
         os.chmod(path, 0o600)
@@ -110,20 +113,20 @@ class CallServer:
 
     def accept(self) -> None:
         connection, _ = self._socket.accept()
-        threading.Thread(target=self._work, args=(connection,), daemon=True).start()
+        self._threads.run(partial(self._work, connection))
 
     def _work(self, connection: socket.socket) -> None:
         with connection, contextlib.suppress(ConnectionError):
             call = Call(connection, self._token)
-            self._working[call] = threading.current_thread()
-            listener = threading.Thread(target=call.listen, daemon=True)
-            listener.start()
+            self._working[call] = ended = threading.Event()
+            has_hung_up = self._threads.run(call.listen)
             try:
                 call.exit(self._serve(call))
             finally:
                 del self._working[call]
                 call.hang_up()
-                listener.join()
+                has_hung_up.wait()
+                ended.set()
 
     def close(self, patience: float) -> None:
         """Cancel all calls, and give each `patience` seconds to record how it ended."""
@@ -131,5 +134,5 @@ class CallServer:
         working = dict(self._working)
         for call in working:
             call.hang_up()
-        for thread in working.values():
-            thread.join(patience)
+        for ended in working.values():
+            ended.wait(patience)

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from copy import deepcopy
+from dataclasses import replace
 
 from sigil_agent.interrupt import Cancelled, Interrupt
 from sigil_agent.models.base import (
@@ -70,7 +70,7 @@ class ModelLink:
         Only the very first question waits for a survey. Later ones renew it after their answer.
         """
         local = LocalServer(self.profile, self._env) if self.profile.gguf else None
-        before = deepcopy(self.facts)
+        before = replace(self.facts, quirks=set(self.facts.quirks))
         with local.in_use(interrupt, say) if local else nullcontext():
             try:
                 if not self.facts.surveyed:

@@ -17,18 +17,26 @@ _NAMES_IN_A_CROWD = 8
 _GLANCE_CHARS = 64
 _LONGEST_ASSIGNMENT = 4200
 _NAME_CHARS = f"{string.ascii_letters}{string.digits}_.-"
+# A diff's sign may stand before the indentation.
+_NEXT_LINE = r"\r?\n[+-]?[ \t]{1,40}+"
+# A YAML block, or a string that a formatter moved down, but no key of a nested mapping.
+_DOWN_A_LINE = rf"""[ ]?(?: [|>][+-]?{_NEXT_LINE}
+    | \(?{_NEXT_LINE} (?=["'][^\s"']{{4,4096}}+["'](?![ ]?:)) )"""
+# From the name to the value of `name: X, value: Y`, as Kubernetes and its kin list variables.
+_TO_PAIRED_VALUE = rf"""["']?(?:,[ ]?|,?{_NEXT_LINE})["']?[Vv]alue(?=["']?:)"""
 # Turns away what it can: a stem in a placeholder, and a value that is masked or too short.
-_AFTER_STEM = rb"""(?<!\[masked:.{%d}) [\w-]{0,32}+
+_AFTER_STEM = r"""(?<!\[masked:.{%d}) [\w-]{0,32}+
     (?= \\?["']?\]?[ \t]{0,40}+ (?::(?!:)|=(?![=~]))
-        (?![ \t]{0,40}+ (?: ["']?\[masked: | (?!str)\w{1,3}\s )) [^\n]{4}
-      | [ ][^\s=-] )"""
-_VALUE = r"""(?x)
+        (?![ \t]{0,40}+ (?: ["']?\[masked: | (?!str)\w{1,3}\s )) (?:[^\n]{4}|%s)
+      | [ ][^\s=-] | %s )"""
+_VALUE = rf"""(?x)
     \\?["']?\]?
-    (?P<operator> (?::[ ]?(?:str|string|SecretStr))? [ \t]*+ (?:=>|:=|[=:]) [ \t]{0,40}+ | [ ] )
+    (?P<operator> (?::[ ]?(?:str|string|SecretStr))? [ \t]*+ (?:=>|:=|[=:])
+                  (?:{_DOWN_A_LINE}|[ \t]{{0,40}}+) | [ ] )
     (?: [bru]?(?P<quote>\\?["'])
         (?P<quoted>(?:[^\\\r\n"']++ | (?!(?P=quote))(?:\\.|["']))++) (?P=quote)
       | ["']?(?P<bare>(?:[^\s"'`\\;&\x00-\x1f]++ | ["'`](?=\w) | \\(?![nrt"'])
-                         | [;&](?![\w ]{1,32}=|[\s&]))++) )"""
+                         | [;&](?![\w ]{{1,32}}=|[\s&]))++) )"""
 _REFERENCE = r"""(?x) \$[({] | \$[A-Z_a-z]+$ | \$[A-Z_][A-Z_0-9]*\b | [<\[{(*%#!&@=]\D*$ | [<\[{(]
     | (.)\1*$ | \w++:// | \\"""
 _HOLE = r"\[masked:|\$\{|\{\{|\{\w*\}|%s|%\(|\.\.\.|…"
@@ -75,7 +83,8 @@ def assigned_secrets(stems: Iterable[str], text: str) -> Iterator[Found]:
 
 @cache
 def _name_ends(stem: str) -> re.Pattern[bytes]:
-    return re.compile(stem.encode() + _AFTER_STEM % len(stem), re.VERBOSE)
+    pattern = stem + _AFTER_STEM % (len(stem), _DOWN_A_LINE, _TO_PAIRED_VALUE)
+    return re.compile(pattern.encode(), re.VERBOSE)
 
 
 def _secret_after(text: str, name_end: int, limit: int) -> Found | None:
@@ -86,7 +95,8 @@ def _secret_after(text: str, name_end: int, limit: int) -> Found | None:
     meaning = _meaning_here(name)
     if not meaning or before.endswith(("[masked:", "${", "/"), 0, -len(name)):
         return None
-    if not (found := compiled(_VALUE).match(text, name_end, limit)):
+    pair = compiled(_TO_PAIRED_VALUE).match(text, name_end)
+    if not (found := compiled(_VALUE).match(text, pair.end() if pair else name_end, limit)):
         return None
     operator, quote, quoted, bare = found.groups()
     value = quoted or bare.rstrip(",;:)]}")

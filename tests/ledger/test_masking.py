@@ -77,6 +77,13 @@ ASSIGNED = [
     ("machine example.org login ada password {}", "hunter2"),
     ("postgres://app:{}@db:5432/shop", "p@ss:w%20rd"),
     ("redis://:{}@cache", "swordfish"),
+    ("- name: DB_PASSWORD\n  value: {}\n", "hunter2"),
+    ('+  - name: API_TOKEN\r\n+    value: "{}"\r\n', noise(20)),
+    ('{{"name": "DB_PASSWORD",\n    "value": "{}"}}', "hunter2"),
+    ('{{"Name":"db_password","Value":"{}"}}', "hunter2"),
+    ("api_key: >-\n  {}\n", noise(30)),
+    ('const apiKey =\n  "{}";', noise(70)),
+    ('SECRET_KEY = (\n    "{}"\n)', noise(70)),
 ]
 SURROUNDINGS = ["{}", "KEY={};", '"{}"', r"a\n{}\n", "x%3D{}&y", "\x1b[1;31m{}\x1b[0m", "\udc80{}."]
 
@@ -125,6 +132,11 @@ def test_every_shape_has_a_sample_and_every_secret_its_own_placeholder(masker):
         "Author: Ada <ada@example.org>\n--- PASS: TestLogin (0.01s)\npassed: 1204",
         "docker login --password-stdin -u 1000:1000; the --password option is old",
         "https://example.org:8080/a@b ssh://git@example.org postgres://u:${PW}@db",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password\n",
+        "- name: TOKEN_TTL\n  value: 3600s\n- name: DB_PASSWORD\n  value: $(OTHER)\n",
+        'password:\n  "type": "string"\npassword:\n  minLength: 12\n',
+        "if not password:\n    return\ndef store(password, value: Secret2):\n",
+        "password: |\n  The password of the database.\n",
         "cat: /etc/passwd: Permission denied",
         "password: SecretStr\npassword: IHTTPPassword\npassword: userPwd\n",
         "Basic authentication, or a Bearer authorization header",

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from sigil_sh.config.config_file import ConfigFile, Table, config_files
+from sigil_sh.config.config_file import NAMES, ConfigFile, Table, config_files
 from sigil_sh.config.schema import Config
 from sigil_sh.config.section import UnknownSetting
 from sigil_sh.config.settings import ConfigError, Env
@@ -71,6 +71,8 @@ def _described(fault: ErrorDetails) -> str:
     field, context = field.removeprefix("."), fault.get("ctx", {})
     if isinstance(cause := context.get("error"), UnknownSetting):
         name = f"{field}.{cause.name}".removeprefix(".")
+        if field and cause.name in NAMES:
+            return f"{cause.name} is inside {field}; move it above the first [table]"
         return f"{name!r:.80} is no setting; there are: {', '.join(cause.known)}"
     if cause:
         return f"{field or 'it'} {cause}"

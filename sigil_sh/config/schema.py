@@ -1,5 +1,6 @@
 """Everything that `config.toml` may hold. A new top-level name also goes in `config_file.NAMES`."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
@@ -18,11 +19,15 @@ BUILT_IN_TOOLS = (
     *("blame", "search_memory"),  # Of `sigil mcp-serve` alone.
 )
 MCP_SEPARATOR = "__"
+# Several names in one string, or a rule as other agents write it: `Bash(rm:*)`, `mcp__SERVER__*`.
+_NO_ONE_NAME = r"[\s,(]|^mcp__.+__"
 
 
 def _names_a_tool(pattern: str) -> str:
     """A misspelt name would deny nothing, and nobody would notice."""
-    may_be_mcp = MCP_SEPARATOR in pattern or "*" in pattern
+    may_be_mcp = (MCP_SEPARATOR in pattern or "*" in pattern) and not re.search(
+        _NO_ONE_NAME, pattern
+    )
     if not (may_be_mcp or any(fnmatchcase(name, pattern) for name in BUILT_IN_TOOLS)):
         raise ValueError(
             f"is {pattern!r}, which is no tool; use SERVER{MCP_SEPARATOR}TOOL, a pattern with *, "

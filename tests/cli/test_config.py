@@ -73,6 +73,9 @@ def test_what_config_prints_is_a_file_that_set_can_change(sigil, own):
         ("task.max_plan_steps", "0", "task.max_plan_steps is 0; set it to 1 or more"),
         ("task.steps", "1", "'task.steps' is no setting; there are: task."),
         ("tool_deny", "read,bsh", "tool_deny[2] is 'bsh', which is no tool"),
+        ("tool_deny", '["bash, web_*"]', "tool_deny[1] is 'bash, web_*', which is no tool"),
+        ("tool_deny", '["Bash(rm:*)"]', "tool_deny[1] is 'bash(rm:*)', which is no tool"),
+        ("tool_deny", "mcp__github__*", "which is no tool; use SERVER__TOOL"),
         ("verification.checks", '[{id = "a"}]', "verification.checks[1].command is missing"),
         ("web", "{enable = true}", "'web.enable' is no setting; there are: enabled"),
     ],
@@ -81,6 +84,11 @@ def test_a_wrong_value_is_named_and_changes_nothing(sigil, own, name, value, fau
     own.write_text("# kept\n")
     refused = sigil("config", "set", name, value)
     assert refused.status == 1 and fault in refused.err and own.read_text() == "# kept\n"
+
+
+def test_a_setting_that_was_added_below_a_table_is_said_to_be_there(sigil, own):
+    own.write_text('[web]\nenabled = true\nsandbox = "workspace"\n')
+    assert "sandbox is inside web; move it above the first [table]" in sigil("config").err
 
 
 def test_a_misspelt_setting_can_be_unset(sigil, own):

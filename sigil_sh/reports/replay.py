@@ -15,6 +15,7 @@ from sigil_agent.models.base import (
 from sigil_ledger.prompts import rebuild_prompt, store_prompt
 from sigil_ledger.trace import TraceObject
 from sigil_sh.caller import Caller
+from sigil_sh.config.keys import profile_keys
 from sigil_sh.config.profiles import active_profile, profile_named
 from sigil_sh.render.turn import TurnView
 from sigil_sh.reports.objects import text_of
@@ -38,8 +39,11 @@ def replay(scope: Scope, name: str, profile: str | None, *, diff: bool, as_json:
         original = next(iter(graph.replies_to(prompt_id)), None)
     stored = rebuild_prompt(store_of(caller, session), prompt_id)
     output.note(f"prompt {short_id(prompt_id)} matches its hash; sending it to {link.profile.name}")
+    masked = Session(caller.env, caller.cwd, profile_keys(caller.env)).masker.mask_value(stored)
+    if masked != stored:
+        output.note("it holds what is now known to be a secret, so it goes with that masked")
     try:
-        request = request_for(link, stored)
+        request = request_for(link, masked)
         reply = _send(caller, link, request, live=not (diff or as_json))
     except Cancelled:
         return exits.INTERRUPTED

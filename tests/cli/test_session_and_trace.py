@@ -143,6 +143,15 @@ def test_replay_goes_to_a_named_profile(sigil, server, prompts):
     assert "no profile 'slow'" in sigil("trace", "replay", prompts[2], "--model", "slow").err
 
 
+def test_replay_masks_what_has_become_a_secret_since(sigil, server):
+    server.script("Noted.", "Noted again.")
+    sigil.ask("log in with plum-Orchard-71")
+    sigil.env["SHOP_TOKEN"] = "plum-Orchard-71"
+    ran = sigil("trace", "replay", sigil.turns()[0]["turn_id"])
+    assert ran.status == 0 and "matches its hash" in ran.err and "with that masked" in ran.err
+    assert "log in with [masked:variable:" in server.request(2).last
+
+
 def test_an_altered_prompt_is_not_sent(sigil, server, prompts):
     with closing(sqlite3.connect(sigil.state / "sessions/one/trace.sqlite3")) as db, db:
         db.execute("UPDATE objects SET body = replace(body, 'when?', 'why?')")

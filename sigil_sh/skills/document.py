@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from contextlib import suppress
+from textwrap import dedent
 from typing import NamedTuple
 
 MAX_FILE_BYTES = 500_000
@@ -11,6 +12,8 @@ MAX_FRONT_MATTER_CHARS = 20_000
 _MAX_NESTING = 20
 _OPENING = re.compile(r"\s*---+[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
+_FIELD = re.compile(r"""^[ \t{]*["']?[\w-]+["']?[ \t]*:""", re.MULTILINE)
+_NO_COMMENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
 _FIELD_START = re.compile(r"^(?=[\w-]+[ \t]*:)", re.MULTILINE)
 
 
@@ -31,9 +34,16 @@ def read_document(path: str) -> Document:
     if opening := _OPENING.match(text):
         if not (closing := _CLOSING.search(text, opening.end())):
             raise Fault("its front matter never ends; close it with a line of ---")
-        fields, start = _fields(text[opening.end() : closing.start()]), closing.end()
+        between = text[opening.end() : closing.start()]
+        if not _is_prose(between):
+            fields, start = _fields(between), closing.end()
     body = text[start:].lstrip("\n")
     return Document(fields, body.rstrip(), text.count("\n", 0, len(text) - len(body)) + 1)
+
+
+def _is_prose(text: str) -> bool:
+    """Markdown may open with a rule, too. Front matter has a field, or nothing but comments."""
+    return not _FIELD.search(text) and _NO_COMMENT.search(text) is not None
 
 
 def _read(path: str) -> str:
@@ -67,7 +77,7 @@ def _fields(front_matter: str) -> dict[str, str]:
         return _texts_in(front_matter)
     # Much front matter is not quite YAML, as with `description: Use when: ...`.
     fields: dict[str, str] = {}
-    for field in _FIELD_START.split(front_matter):
+    for field in _FIELD_START.split(dedent(front_matter)):
         try:
             fields |= _texts_in(field)
         except ValueError:

@@ -69,7 +69,7 @@ def _read_entry(path: str, name: str, shelf: Shelf, _version: tuple[int, ...]) -
 def _described(entry: Entry, document: Document) -> Entry:
     fields = document.fields
     given = fields.get("description", "").strip()
-    description = given or document.body.lstrip("# \t\n").partition("\n")[0]
+    description = given or document.body.lstrip("#- \t\n").partition("\n")[0]
     entry = entry._replace(description=_on_one_line(description))
     if entry.shelf.kind == "command":
         return entry

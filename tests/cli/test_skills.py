@@ -130,6 +130,22 @@ def test_skills_as_people_write_them(sigil, server):
         file.unlink()
 
 
+def test_indented_front_matter_that_is_not_quite_yaml_keeps_its_fields(sigil):
+    fields = "  name: pdf\n  description: Use when: asked\n  disable-model-invocation: true\n"
+    put(sigil.state / "skills/pdf/SKILL.md", f"---\n{fields}---\nStep one.\n")
+    (found,) = listed(sigil)["skills"]
+    assert (found["name"], found["description"]) == ("pdf", "Use when: asked")
+    assert not found["for_model"]
+
+
+def test_prose_between_two_rules_is_not_taken_for_front_matter(sigil, server):
+    text = "---\nNever push to main.\n\n---\n\nRelease it."
+    command(sigil.state, "release", text)
+    assert asked(sigil, server, "/release") == text
+    command(sigil.state, "release", "---\n# description: later\n---\nRelease it.")
+    assert asked(sigil, server, "/release") == "Release it."
+
+
 def test_linked_and_grouped_skills_are_found_once(sigil):
     elsewhere = skill(sigil.home / "dotfiles", "linked").parent
     skill(sigil.cwd / ".agents", "shared")

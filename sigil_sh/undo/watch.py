@@ -1,6 +1,7 @@
 """The looks before and after one command."""
 
 import os
+import time
 from typing import NamedTuple
 
 from sigil_ledger.errors import LedgerError
@@ -9,6 +10,7 @@ from sigil_ledger.snapshots import SnapshotStore
 from sigil_sh.config.places import places
 from sigil_sh.config.project import holds_home, project_of, work_tree_of
 from sigil_sh.config.settings import Env
+from sigil_sh.undo.arrivals import sparing_arrivals
 from sigil_sh.undo.git import GitError
 from sigil_sh.undo.tree import Setting, TreeWatch
 from sigil_sh.undo.versions import Copier
@@ -33,6 +35,7 @@ class Watch:
         self._snapshots = SnapshotStore(state_dir)
         self._trees: list[TreeWatch] = []
         self._gaps: list[str] = []
+        self._started = time.time()
         self._add_project()
         copier = Copier(self._snapshots)
         for tree in self._trees:
@@ -46,7 +49,8 @@ class Watch:
             except LedgerError as error:
                 tree.gaps.append(f"what commands did in {tree.before.root}: {error}")
         self._snapshots.prune_if_due()
-        return Findings(differences, self._gaps + [gap for t in self._trees for gap in t.gaps])
+        gaps = self._gaps + [gap for tree in self._trees for gap in tree.gaps]
+        return Findings(list(sparing_arrivals(differences, self._started)), gaps)
 
     def _add_project(self) -> None:
         root = work_tree_of(self._setting.project)

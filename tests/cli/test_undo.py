@@ -121,6 +121,20 @@ def test_what_cannot_be_covered_is_named_and_left(sigil, do):
     assert shell(sigil.cwd, "cat a huge mixed") == b"a\nnew\nnew\n"
 
 
+def test_a_file_that_was_moved_in_from_out_of_sight_is_not_removed(sigil, do, monkeypatch):
+    repository(sigil.cwd, "echo '*.log' >.gitignore; echo a >a")
+    shell(sigil.cwd, "echo mine >kept.log; echo paper >../paper; echo model >../model")
+    if shell(sigil.cwd, "stat -c %W a || echo 0") == b"0\n":
+        pytest.skip("no birth times here")
+    shell(sigil.cwd, "touch -t 202001010000 a kept.log ../paper ../model")
+    monkeypatch.setattr("sigil_sh.undo.arrivals._COARSEST_CLOCK_SECONDS", 0)
+    moves = "mv kept.log kept.txt; mv ../paper .; mv a b; cp -p ../model ."
+    assert "(in part)" in do(moves).err
+    left = sigil("undo", "--yes").out.partition("Undo does not cover:")[2]
+    assert "kept.txt: it was moved here" in left and "paper: it was moved here" in left
+    assert shell(sigil.cwd, "ls; cat kept.txt paper") == b"a\nkept.txt\npaper\nmine\npaper\n"
+
+
 def test_outside_git_commands_are_said_to_be_uncovered(sigil, do):
     assert do("touch a").err.endswith("what commands did outside a git work tree\n")
     assert "is known to have changed a file" in sigil("undo", "--yes").err

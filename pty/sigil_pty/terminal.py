@@ -10,6 +10,8 @@ INPUT = 0
 OUTPUT = 1
 # ZLE sends this just before it draws a prompt.
 ERASE_BELOW = b"\x1b[J"
+# tmux copies the screen to its history when all of it is erased at once, so one cell goes apart.
+ERASE_BELOW_UNSAVED = b"\x1b[C" + ERASE_BELOW + b"\x1b[D\x1b[K" + ERASE_BELOW
 
 
 class Terminal:
@@ -52,4 +54,4 @@ def read_waiting(descriptor: int) -> bytes:
 
 def erase_from(rows_up: int) -> bytes:
     """Erases from the start of the row that far above the cursor's."""
-    return b"\r" + (b"\x1b[%dA" % rows_up if rows_up else b"") + ERASE_BELOW
+    return b"\r" + (b"\x1b[%dA" % rows_up if rows_up else b"") + ERASE_BELOW_UNSAVED

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from sigil_pty import messages
 from sigil_pty.messages import Edited, Ended, Given, Message, Prompt, Reply, Take
 from sigil_pty.relay import Relay
+from sigil_pty.terminal import ERASE_BELOW, ERASE_BELOW_UNSAVED
 from sigil_sh.editor.decoration import Decorator
 from sigil_sh.editor.history import History
 from sigil_sh.editor.interruption import Interruption, have_it_noticed
@@ -80,6 +81,8 @@ class LineEditor:
             self._area.add_while_editing(output)
             self._refresh()
         else:
+            if self._holder is _Holder.GOING_TO_EDITOR:
+                output = output.replace(ERASE_BELOW, ERASE_BELOW_UNSAVED)
             self._area.add_from_zle(output)
             self._follow_zle(output)
         if self._holder is not _Holder.GOING_TO_EDITOR:

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from support.model_server import calls, says
-from support.terminal import ENTER, UP, ctrl, pasted
+from support.terminal import ENTER, PATIENCE_SECONDS, UP, ctrl, pasted
 
 
 @pytest.mark.parametrize(
@@ -178,3 +178,18 @@ def test_prose_after_any_pipe_writes_no_file(sigil, server, lines):
         sigil.run(line)
     assert server.request(1).last.endswith("is a > b")
     assert not (sigil.home / "b").exists()
+
+
+def test_many_questions_at_once_and_in_a_pipeline(sigil, server):
+    all_asked = threading.Barrier(12, timeout=PATIENCE_SECONDS)
+
+    def echo_once_all_have_asked(request):
+        all_asked.wait()
+        return says(request.last.split()[-1])
+
+    server.default = echo_once_all_have_asked
+    sigil.run('( for n in {1..12}; do , "q$n" >a$n & done; wait )')
+    assert all((sigil.home / f"a{n}").read_text() == f"q{n}\n" for n in range(1, 13))
+    server.script("First.", "Second.", "Third.")
+    assert sigil.run(', "one" | , "two" | , "three"') == ["Third."]
+    assert "Second." in server.requests[-1].last

@@ -32,6 +32,8 @@ class Started(NamedTuple):
 class CaptureWanted(NamedTuple):
     """The running line called `+` as a function."""
 
+    secrets: dict[str, str]
+
 
 class Moved(NamedTuple):
     cwd: str
@@ -119,8 +121,8 @@ def _parse(raw: Sequence[bytes]) -> Message:
             return Accepted(context == "cont", earlier, line, expanded)
         case ["started", line, private]:
             return Started(line, private != "0")
-        case ["capture"]:
-            return CaptureWanted()
+        case ["capture", *secrets]:
+            return CaptureWanted(to_variables(secrets))
         case ["moved", cwd]:
             return Moved(cwd)
         case ["ended", status, cwd, tty, _, *variables]:

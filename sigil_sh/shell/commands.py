@@ -140,6 +140,16 @@ class CommandLog:
         self.running = self.running or Command(started.line, cwd)
         self.running.start(started)
 
+    def capture(self, secrets: Mapping[str, str]) -> None:
+        def learn_to_mask() -> None:
+            from sigil_sh.config.secrets import without_lent_secrets
+
+            without_lent_secrets(secrets)
+
+        if self.running:
+            self.running.wants_capture = True
+            self._do_now(learn_to_mask)
+
     def look_before(self, variables: Mapping[str, str], go_on: Callable[[], None]) -> bool:
         """True if the command may be the staged one, and must wait for `go_on`."""
         command, staged_line = self.running, self.last_staged_line

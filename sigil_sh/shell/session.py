@@ -142,8 +142,7 @@ class Session:
             case Started():
                 self._on_started(message, reply)
             case CaptureWanted():
-                if self._commands.running:
-                    self._commands.running.wants_capture = True
+                self._commands.capture(message.secrets)
             case Moved():
                 self._follow(message.cwd)
             case Ended():

@@ -1,6 +1,9 @@
 """The live shell's secrets, and `sigil log forget`, through the terminal."""
 
-from support.model_server import calls
+import pytest
+
+from support.model_server import calls, says
+from support.secret_variables import LINES_WITH_A_NEW_SECRET, NEW_SECRET, UNUSUAL_OPTIONS
 
 
 def test_unexported_variables_are_masked_and_reach_no_child(start_sigil, server):
@@ -27,3 +30,25 @@ def test_forget_asks_and_its_own_line_is_never_recorded(sigil):
     sigil.run("+ sigil log forget --grep zebraCrossing")
     sigil.run("sigil run -- sigil log forget --grep zebraCrossing")
     assert b"Crossing" not in sigil.stored()
+
+
+@pytest.mark.parametrize("rc", ["", UNUSUAL_OPTIONS])
+@pytest.mark.parametrize("line", LINES_WITH_A_NEW_SECRET)
+def test_a_variable_is_masked_from_its_first_use(start_sigil, server, rc, line):
+    sigil = start_sigil(rc, columns=120)
+    server.default = says("Seen.")
+    sigil.run("+ true; , 'before'")
+    sigil.run(line)
+    sigil.run(", after")
+    assert "[masked:variable" in server.requests[-1].text
+    assert not any(NEW_SECRET in request.text for request in server.requests)
+    assert NEW_SECRET.encode() not in sigil.stored()
+
+
+def test_ctrl_c_while_names_are_matched_leaves_none_unmasked(start_sigil):
+    strike = "[[ $ZSH_DEBUG_CMD != _sigil_secret_names* ]] || (( strikes++ )) || kill -INT $$"
+    sigil = start_sigil(f"strikes=1; TRAPDEBUG() {{ {strike} }}")
+    sigil.run("NEW_TOKEN=${:-plum}-Orchard-71; strikes=0")
+    sigil.run("+ echo $NEW_TOKEN")
+    assert sigil.run("(( strikes )) && echo struck") == ["struck"]
+    assert NEW_SECRET.encode() not in sigil.stored()

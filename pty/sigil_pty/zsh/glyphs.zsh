@@ -10,9 +10,17 @@ function '+' {
   if (( ! $# )); then
     _sigil_call +
   else
-    (( ZSH_SUBSHELL )) || { () { builtin emulate -L zsh; _sigil_tell capture } }
+    (( ZSH_SUBSHELL )) || _sigil_ask_for_capture
     builtin eval "${(j: :)${(q)@}}"
   fi
+}
+
+# With the secrets of this moment, since a local one is gone by the next prompt.
+_sigil_ask_for_capture() {
+  { builtin emulate -L zsh -o no_xtrace -o local_loops } 2>/dev/null
+  local -a _sigil_secrets
+  _sigil_list_secrets
+  _sigil_tell capture "$_sigil_secrets[@]"
 }
 
 sigil() {

@@ -8,9 +8,11 @@ typeset -gA _sigil_all_names _sigil_secret_names
 _sigil_list_secrets() {
   local _sigil_name=${(kj: :)parameters} _sigil_caller=$WIDGET$funcstack[2]
   # Matching every name costs ten times as much as seeing that none is new.
-  if [[ $_sigil_name != "$_sigil_all_names[$_sigil_caller]" ]]; then
-    _sigil_all_names[$_sigil_caller]=$_sigil_name
+  if [[ -n ${_sigil_name:#$_sigil_all_names[$_sigil_caller]} ]]; then
+    # Ctrl-C may strike in between, so the names count as seen only once they are matched.
+    _sigil_all_names[$_sigil_caller]=
     _sigil_secret_names[$_sigil_caller]=${(j: :)${(M)${${(s: :)_sigil_name}:#(_sigil_*|_SIGIL_*|PWD|OLDPWD|KEYTIMEOUT|KEYBOARD_HACK|keymaps)}:#*(PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|[Pp]ass|[Pp]wd|[Ss]ecret|[Tt]oken|[Kk]ey|[Cc]redential|[Aa]uth)*}}
+    _sigil_all_names[$_sigil_caller]=$_sigil_name
   fi
   for _sigil_name in ${(s: :)_sigil_secret_names[$_sigil_caller]}; do
     if [[ $parameters[$_sigil_name] == scalar* ]]; then

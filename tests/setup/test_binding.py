@@ -118,6 +118,12 @@ def test_plus_takes_the_raw_line_and_knows_the_shell(bound, server, home):
     assert "+ COMMAND" in bound.run("+")[0]
 
 
+def test_plus_knows_read_only_and_hidden_variables(bound):
+    bound.run("readonly BUILD=out; typeset -H quiet=q; autoload colors; colors")
+    assert bound.run("+ echo $BUILD/ $quiet $#reset_color") == ["out/ q 5"]
+    assert bound.run("echo ${(t)quiet}") == ["scalar-hideval"]
+
+
 def test_plus_is_a_job(bound, home):
     os.mkfifo(home / "gate")
     bound.type("+ echo go$[2];read word <gate; echo got $word;cd /;exit 4" + ENTER)

@@ -31,7 +31,10 @@ _sigil_describe_shell() {
   _sigil_send_definitions
   (( $#_sigil_run_options )) || return 0
   builtin setopt extended_glob
-  builtin typeset -p -- ${${(k)parameters[(R)^*-(special|readonly|export|hide)*]}:#_*}
+  local -a _sigil_names=(${${(k)parameters[(R)*-hideval*~*-special*]}:#_*})
+  # Their values would be left out. This is a subshell, so the user's stay hidden.
+  (( ! $#_sigil_names )) || builtin typeset -g +H -- $_sigil_names
+  builtin typeset -p -- ${${(k)parameters[(R)^*-(special|export)*]}:#_*}
   builtin print -r -- builtin setopt $_sigil_run_options
   (( ! _sigil_records_itself )) || _sigil_describe_exit_hook
 }

@@ -1,3 +1,7 @@
+import pytest
+
+from support.model_server import says
+from support.secret_variables import LINES_WITH_A_NEW_SECRET, NEW_SECRET, UNUSUAL_OPTIONS
 from support.terminal import ZSH
 
 
@@ -30,3 +34,15 @@ def test_a_plus_line_gets_its_variables_through_no_file(bound, home):
     bound.run("export TMPDIR=~/tmp; TMPPREFIX=~/tmp/zsh; LONG=${(l:200000::x:)}")
     assert bound.run("+ echo $#LONG ~/tmp/*(DN)")[-1] == "200000"
     assert bound.run("+ echo /dev/fd/<3->(N-p) none")[-1] == "none"
+
+
+@pytest.mark.parametrize("options", ["true", UNUSUAL_OPTIONS])
+@pytest.mark.parametrize("line", LINES_WITH_A_NEW_SECRET)
+def test_a_variable_is_masked_from_its_first_use(bound, server, options, line):
+    server.default = says("Seen.")
+    bound.run(f"{options}; + true")
+    bound.run(line)
+    bound.run(", after")
+    assert "[masked:variable" in server.requests[-1].text
+    assert not any(NEW_SECRET in request.text for request in server.requests)
+    assert NEW_SECRET.encode() not in bound.stored()

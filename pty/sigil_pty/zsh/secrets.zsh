@@ -24,8 +24,11 @@ _sigil_list_secrets() {
 # Runs a `sigil` process of its own, which takes them out of its environment at once.
 _sigil_lending_secrets() {
   { builtin emulate -L zsh -o no_xtrace } 2>/dev/null
-  local -a _sigil_secrets
+  local _sigil_secret _sigil_secrets=() _sigil_lent=0
   _sigil_list_secrets
-  (( ! $#_sigil_secrets )) || local -x "$_sigil_secrets[@]"
+  # zsh exports only ASCII names. The number keeps apart those that differ in nothing else.
+  for _sigil_secret in $_sigil_secrets; do
+    local -x "${${_sigil_secret%%=*}//[^[:ascii:]]/_}_$(( ++_sigil_lent ))=${_sigil_secret#*=}"
+  done
   builtin command $_sigil_python -P -m sigil_sh "$@"
 }

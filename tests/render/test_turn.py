@@ -17,6 +17,14 @@ def test_the_timer_ticks_only_while_waiting(terminal):
     assert set(threading.enumerate()) <= threads
 
 
+def test_an_answer_before_the_timers_first_drawing_leaves_no_trace_of_it(terminal, monkeypatch):
+    monkeypatch.setattr("sigil_sh.render.thinking._SECONDS_FOR_THE_REQUEST_TO_GO_FIRST", 3600)
+    term = terminal()
+    term.view.waiting()
+    assert term.answer("Hello").lines() == ["Hello"]
+    assert "thinking" not in term.stderr.text
+
+
 def test_the_reasoning_tail_gives_way_to_one_line(terminal):
     term = terminal()
     term.view.waiting()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from sigil_ledger import pieces, segments
 from sigil_ledger.files import storage_errors
@@ -21,10 +21,8 @@ class Lookup:
     """Keeps what it has read, so it is good only for lines that were there when it was made."""
 
     def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._starts: dict[int, Sequence[int]] = {}
-        self._piece = lru_cache(_PIECES_KEPT)(self._read_piece)
-        self._whole = lru_cache(2)(self._read_whole)
+        # A cache of our own method would be a cycle, and hold its pieces until a full collection.
+        self._piece = lru_cache(_PIECES_KEPT)(_PieceReader(journal).read)
 
     def line_at(self, place: int) -> bytes:
         segment, offset = divmod(place, _SEGMENT_PLACES)
@@ -38,7 +36,14 @@ class Lookup:
                 return b"".join(parts)
             offset += len(parts[-1])
 
-    def _read_piece(self, segment: int, start: int) -> bytes:
+
+class _PieceReader:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._starts: dict[int, Sequence[int]] = {}
+        self._whole = lru_cache(2)(partial(_read_whole, journal.segments))
+
+    def read(self, segment: int, start: int) -> bytes:
         """Needs no lock, as it looks in the order in which a segment's file is renamed."""
         with storage_errors(self._journal.path):
             if segment in self._starts:
@@ -60,9 +65,10 @@ class Lookup:
                 return pieces.read_piece(file, starts, start)
         return self._whole(segment)[start : start + pieces.PIECE_BYTES]
 
-    def _read_whole(self, segment: int) -> bytes:
-        with segments.reading(self._journal.segments, segment) as file:
-            return file.read()
+
+def _read_whole(folder: str, segment: int) -> bytes:
+    with segments.reading(folder, segment) as file:
+        return file.read()
 
 
 def _from_plain(path: str, start: int) -> bytes | None:

@@ -7,6 +7,7 @@ member starts and the last one ends, as little-endian 32-bit numbers.
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import partial
 from io import BufferedIOBase
 from itertools import accumulate
 
@@ -18,15 +19,16 @@ _WITH_EXTRA_FIELD = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff"
 _NO_CONTENT = b"\x03" + bytes(9)
 
 
-def compress(content: bytes) -> bytes:
-    offsets = range(0, len(content), PIECE_BYTES)
-    members = [zlib.compress(content[at : at + PIECE_BYTES], 6, _GZIP) for at in offsets]
+def compress(source: BufferedIOBase) -> list[bytes]:
+    """In small parts, since after one large block the allocator would keep that much for good."""
+    contents = iter(partial(source.read, PIECE_BYTES), b"")
+    members = [zlib.compress(content, 6, _GZIP) for content in contents]
     if len(members) > _MOST_PIECES:
-        return b"".join(members)
+        return members
     size = 4 * (len(members) + 1)
     starts = accumulate(map(len, members), initial=_HEADER.size + size + len(_NO_CONTENT))
     header = _HEADER.pack(_WITH_EXTRA_FIELD, size + 4, b"SG", size)
-    return b"".join([header, struct.pack(f"<{size // 4}I", *starts), _NO_CONTENT, *members])
+    return [header, struct.pack(f"<{size // 4}I", *starts), _NO_CONTENT, *members]
 
 
 def starts_in(file: BufferedIOBase) -> Sequence[int]:

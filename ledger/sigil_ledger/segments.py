@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from io import BufferedIOBase, BufferedReader
+from io import BufferedIOBase, BufferedReader, BytesIO
 
 from sigil_ledger import pieces
 from sigil_ledger.errors import DamagedError, StorageError
@@ -79,17 +79,18 @@ def remove_lines(folder: str, chosen: Iterable[int], is_unwanted: Callable[[byte
         with reading(folder, number) as file:
             lines = file.readlines()
         if len(kept := [line for line in lines if not is_unwanted(line)]) < len(lines):
-            _store_compressed(plain_path(folder, number), _partial_path(folder), b"".join(kept))
+            content = BytesIO(b"".join(kept))
+            _store_compressed(plain_path(folder, number), _partial_path(folder), content)
 
 
 def _compress(path: str, partial: str) -> None:
     with open(path, "rb") as source:
-        _store_compressed(path, partial, source.read())
+        _store_compressed(path, partial, source)
 
 
-def _store_compressed(path: str, partial: str, content: bytes) -> None:
+def _store_compressed(path: str, partial: str, content: BufferedIOBase) -> None:
     with replacing(path + ".gz", partial) as target:
-        target.write(pieces.compress(content))
+        target.writelines(pieces.compress(content))
     remove_if_present(path)
 
 

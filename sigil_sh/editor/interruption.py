@@ -17,9 +17,15 @@ _NUDGE_SECONDS = (0.002, 0.02, 0.1)
 _SECONDS_TO_DROP_THE_LINE = 0.25
 
 
-def have_it_noticed(relay: Relay) -> None:
+def have_it_noticed(relay: Relay, is_noticed: Callable[[], bool]) -> None:
+    """A nudge too many could land in a write of the next prompt, whose bytes zsh then drops."""
+
+    def nudge() -> None:
+        if not is_noticed():
+            relay.zsh.nudge()
+
     for delay in _NUDGE_SECONDS:
-        relay.call_later(delay, relay.zsh.nudge)
+        relay.call_later(delay, nudge)
 
 
 class Interruption:
@@ -55,5 +61,5 @@ class Interruption:
             return
         self._is_sent = True
         self._relay.type(self._key)
-        have_it_noticed(self._relay)
+        have_it_noticed(self._relay, lambda: self._is_over)
         self._relay.call_later(_SECONDS_TO_DROP_THE_LINE, self.finish)

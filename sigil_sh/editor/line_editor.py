@@ -114,7 +114,7 @@ class LineEditor:
             self._echo_while_completing(keys)
             self._relay.type(self._for_zle(line, keys))
             if self._relay.zsh.would_signal(keys):
-                have_it_noticed(self._relay)
+                have_it_noticed(self._relay, lambda: self._line is not line)
 
     def on_message(self, message: Message) -> Reply:
         line = self._line

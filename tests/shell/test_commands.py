@@ -227,6 +227,15 @@ def test_two_shells_share_a_long_history_and_one_is_killed(start_sigil):
     assert (first.home / ".history").read_text() == old + "echo first\n+ echo second\nexit\n"
 
 
+def test_every_ctrl_c_on_a_line_is_followed_by_a_whole_prompt(sigil):
+    sigil.wait_for_editor()
+    for _ in range(400):
+        sigil.type("dropped")
+        sigil.wait_for_line("% dropped")
+        sigil.type(ctrl("c"))
+        sigil.wait_for_prompt()
+
+
 def test_keys_just_after_ctrl_c_are_kept(sigil):
     for number in range(15):
         sigil.run("")

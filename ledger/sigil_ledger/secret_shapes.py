@@ -1,7 +1,7 @@
 """What well-known secrets look like.
 
-Each pattern opens with a literal, so it is compiled only for text that holds that literal and
-is then found by fast search. None may scan one stretch of text from many starts.
+Each pattern has a literal, so it is compiled only for text that holds that literal. Most open with
+it, and are then found by fast search. None may scan one stretch of text from many starts.
 """
 
 import re
@@ -22,6 +22,12 @@ _ESCAPES = (r"\\[nrt]", "%[0-9A-F]{2}", r"\[m", r"[\[;][0-9]m", r"[\[;][0-9]{2}m
 _KEY_LABEL = "[ A-Z0-9]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _WHOLE_KEY = rf"(?s:(?!-----BEGIN ).){{0,20000}}?-----END {_KEY_LABEL}"
 _CUT_OFF_KEY = r"(?:(?:[\s0-9:|>#\"',]|\\{1,2}[nr]){1,24}[A-Za-z0-9+/=]{16,}+)++"
+_GAP_BACKWARDS = r"(?:[\s0-9:|>#\"',]|[nr]\\{1,2}){1,24}"
+# The last line is short, and PGP adds a checksum.
+_KEY_BACKWARDS = (
+    rf"(?:{_GAP_BACKWARDS}[A-Za-z0-9+/=]{{1,80}}(?!\\)){{0,2}}"
+    rf"(?:{_GAP_BACKWARDS}={{0,2}}[A-Za-z0-9+/]{{16,}}(?!\\))++"
+)
 
 
 class Shape:
@@ -45,6 +51,29 @@ class Shape:
                 yield self.kind, *found.span(group)
 
 
+class _KeyEnd(Shape):
+    """What `tail` shows of a private key."""
+
+    def find(self, text: str) -> Iterator[Found]:
+        done = 0
+        for label in re.finditer(self.pattern, text):
+            body = re.match(_KEY_BACKWARDS, text[done : label.start()][::-1])
+            if body and re.search(self.evidence, body[0]):
+                yield self.kind, label.start() - body.end(), label.end()
+            done = label.end()
+
+
+class _PgpassLine(Shape):
+    """`start` is its port or a wildcard, anywhere in the line."""
+
+    def __init__(self, start: str) -> None:
+        super().__init__("password", start, "", evidence=_LITERAL)
+        self.pattern = (
+            r"(?m)^\+?[\w.*/-]{1,255}+:(?:[0-9]{4,5}|\*):[\w.*-]{1,63}+:(?![0-9])[\w.@*-]{1,63}+:"
+            r"(?!\[masked:)((?:[^\s:\\]|\\.){1,256}+)\r?$"
+        )
+
+
 def _boundary(start: str, never_after: str) -> str:
     if not never_after:
         return ""
@@ -60,6 +89,7 @@ TOKENS = (
         f"{_KEY_LABEL}(?:{_WHOLE_KEY}|{_CUT_OFF_KEY})",
         evidence="[A-Za-z0-9+/]{40}",
     ),
+    _KeyEnd("private-key", "-----END ", _KEY_LABEL, evidence="[A-Za-z0-9+/]{40}"),
     Shape(
         "jwt",
         "eyJ",
@@ -145,4 +175,5 @@ CREDENTIALS = (
         r"\S{1,128}+\s{1,16}login \S{1,128}+\s{1,16}password ([^\s\[]{1,256}+)",
         evidence=_LITERAL,
     ),
+    *map(_PgpassLine, (":5432:", ":5433:", ":6432:", ":*:")),
 )

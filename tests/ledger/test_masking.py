@@ -77,6 +77,8 @@ ASSIGNED = [
     ("machine example.org login ada password {}", "hunter2"),
     ("postgres://app:{}@db:5432/shop", "p@ss:w%20rd"),
     ("redis://:{}@cache", "swordfish"),
+    ("# staging\ndb.example.org:5432:shop:app:{}\r\n", "swordfish"),
+    ("*:*:*:postgres:{}", r"hunter\:2"),
     ("- name: DB_PASSWORD\n  value: {}\n", "hunter2"),
     ('+  - name: API_TOKEN\r\n+    value: "{}"\r\n', noise(20)),
     ('{{"name": "DB_PASSWORD",\n    "value": "{}"}}', "hunter2"),
@@ -103,8 +105,16 @@ def test_a_secret_gets_one_placeholder_wherever_it_stands(masker, kind, secret):
         assert masker.secrets_in(form.format(secret)) == {placeholder: secret}
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n", "\n    "])
+@pytest.mark.parametrize("last_lines", [[], ["Qw=="], [noise(62) + "=="], ["Qw==", "=aB3d"]])
+def test_the_tail_of_a_private_key_is_masked(masker, newline, last_lines):
+    tail = newline.join([noise(64), noise(65)[1:], *last_lines, END])
+    for before in ("", f"$ tail key.pem{newline}"):
+        assert list(masker.secrets_in(f"{before}{tail}{newline}").values()) == [tail]
+
+
 def test_every_shape_has_a_sample_and_every_secret_its_own_placeholder(masker):
-    assert all(any(secret.startswith(shape.start) for _, secret in SAMPLES) for shape in TOKENS)
+    assert all(any(shape.start in secret for _, secret in SAMPLES) for shape in TOKENS)
     assert len({masker.mask(secret) for _, secret in SAMPLES}) == len(SAMPLES)
 
 
@@ -139,6 +149,10 @@ def test_every_shape_has_a_sample_and_every_secret_its_own_placeholder(masker):
         "password: |\n  The password of the database.\n",
         "cat: /etc/passwd: Permission denied",
         "password: SecretStr\npassword: IHTTPPassword\npassword: userPwd\n",
+        "wheel:*:0:root\ndaemon:*:19000:0:99999:7:::\narn:aws:lambda:*:*:function:resize",
+        "zstyle :completion:*:git:*:commands",
+        "ports: 127.0.0.1:5432:5432\nhost:5432:db:user:password",
+        f"{noise(64)}\n-----END CERTIFICATE-----\nIt ends with {END}",
         "Basic authentication, or a Bearer authorization header",
     ],
 )
@@ -175,6 +189,9 @@ def test_repeated_openings_are_not_rescanned(masker):
         "sk-",
         BEGIN,
         BEGIN + "\n1",
+        END,
+        "1" * 4000 + END,
+        "a:*:",
         "AKIA",
         "glpat-",
         "gl" + f"pat-{noise(20)}.01.0a1b2c3d4",

@@ -104,8 +104,13 @@ def sandbox_setting(env: Env, cwd: str) -> str:
     files, mode = config_files(env, cwd).in_effect, "off"
     for given in map(ConfigFile.settings, files):
         mode = given.get("sandbox", mode)
-        if mode not in SANDBOX_MODES or given.keys() - NAMES:
+        if mode not in SANDBOX_MODES or given.keys() - NAMES or _has_stray_sandbox(given):
             from sigil_sh.config.loading import combined
 
             return combined(files).sandbox
     return mode
+
+
+def _has_stray_sandbox(given: Table) -> bool:
+    """A line that is added at the end of the file lands in its last table."""
+    return "'sandbox':" in repr(list(given.values())).lower()

@@ -89,6 +89,7 @@ def test_a_wrong_value_is_named_and_changes_nothing(sigil, own, name, value, fau
 def test_a_setting_that_was_added_below_a_table_is_said_to_be_there(sigil, own):
     own.write_text('[web]\nenabled = true\nsandbox = "workspace"\n')
     assert "sandbox is inside web; move it above the first [table]" in sigil("config").err
+    assert "sandbox is inside web" in sigil("status").out
 
 
 def test_a_misspelt_setting_can_be_unset(sigil, own):

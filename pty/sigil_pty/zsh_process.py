@@ -87,6 +87,11 @@ class ZshProcess:
         key: bytes = modes[_CHARACTERS][which]
         return key if modes[_LOCAL_FLAGS] & termios.ISIG and key not in b"\0\xff" else None
 
+    def hides_keys(self) -> bool:
+        """Or hands them on one by one, as when something asks for a password or a single key."""
+        usual = termios.ECHO | termios.ICANON
+        return bool(~termios.tcgetattr(self.master)[_LOCAL_FLAGS] & usual)
+
     def would_signal(self, keys: bytes, which: int = termios.VINTR) -> bool:
         key = self.signal_key(which)
         return key is not None and key in keys

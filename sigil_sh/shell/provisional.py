@@ -18,6 +18,7 @@ _MULTIPLEXER = re.compile(r"tmux|screen|zellij", re.IGNORECASE)
 _LOOKS = re.compile(rb"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[\?[0-9;]*[hl]|\x1b[=>]|" + _SETTING)
 _UNREPEATABLE = re.compile(rb"\x1b(?!\[\d*[A-DGK])")
 _LONGEST_DRAWING = 16 << 10
+_SECONDS_BETWEEN_LOOKS_FOR_A_READER = 0.25
 
 
 class Provisional:
@@ -32,6 +33,7 @@ class Provisional:
         self._may_be_echo = False
         self._was_quiet = True
         self.rc_has_ended = False
+        self._relay.call_later(_SECONDS_BETWEEN_LOOKS_FOR_A_READER, self._look_for_a_silent_reader)
 
     @property
     def is_on_screen(self) -> bool:
@@ -46,6 +48,15 @@ class Provisional:
             if self._keys and _ANOTHER_READER.search(output) and self._is_in_a_multiplexer():
                 self._relay.type(self.take_keys())
         return self._give_way() + output
+
+    def _look_for_a_silent_reader(self) -> None:
+        """An rc that asks without a word, as with `read -s`, would never get its keys."""
+        if self.rc_has_ended or not self._was_quiet:
+            return
+        if self._relay.zsh.hides_keys():
+            self._note_noise()
+            self._relay.show(self._give_way())
+        self._relay.call_later(_SECONDS_BETWEEN_LOOKS_FOR_A_READER, self._look_for_a_silent_reader)
 
     def _is_in_a_multiplexer(self) -> bool:
         """The real prompt is then inside it. Any other reader may be asking a question."""

@@ -55,6 +55,18 @@ def test_keys_typed_at_it_never_answer_a_question_and_the_next_start_skips_it(re
     assert DIMMED not in after_noise.received
 
 
+@pytest.mark.parametrize("read", ["read -s", "read -k 2"])
+def test_it_gives_way_to_an_rc_that_asks_without_a_word(restart, read):
+    sigil = restart()
+    sigil.wait_until(lambda: DIMMED in sigil.received)
+    sigil.type("echo said $word" + ENTER)
+    sigil.wait_for("% echo")
+    let_rc_run(sigil, f"{read} word")
+    sigil.wait_until(lambda: not sigil.lines())
+    sigil.type("ok" + ENTER)
+    sigil.wait_for("\nsaid ok")
+
+
 def test_ctrl_c_still_stops_a_stuck_rc(restart):
     sigil = restart()
     sigil.wait_until(lambda: DIMMED in sigil.received)

@@ -230,8 +230,8 @@ def test_two_shells_share_a_long_history_and_one_is_killed(start_sigil):
 def test_every_ctrl_c_on_a_line_is_followed_by_a_whole_prompt(sigil):
     sigil.wait_for_editor()
     for _ in range(400):
-        sigil.type("dropped")
-        sigil.wait_for_line("% dropped")
+        sigil.type("echo dropped >> got")
+        sigil.wait_for_line("% echo dropped >> got")
         sigil.type(ctrl("c"))
         sigil.wait_for_prompt()
 

@@ -91,6 +91,6 @@ def test_no_key_or_record_is_lost_and_nothing_grows(sigil, server, ledger):
         for part in (samples[fifth : 2 * fifth], samples[-fifth:])
     )
     print(f"MB, descriptors, threads: {early} early, {late} late")
-    assert late[0] <= early[0] + 8
+    assert late[0] <= early[0] + 4
     assert late[1] <= early[1] + 2
     assert late[2] <= early[2] + 2

@@ -101,8 +101,9 @@ def test_typing_shows_while_a_slow_completer_runs(stuck):
 
 
 def test_ctrl_c_cancels_a_slow_completer_and_keeps_the_line(stuck):
-    stuck.type(ctrl("c"))
-    stuck.wait_for("Killed by signal")
+    with open(stuck.home / "gate", "w"):  # Only then has zsh started the program to be stopped.
+        stuck.type(ctrl("c"))
+        stuck.wait_for("Killed by signal")
     stuck.type("x")
     stuck.wait_for_line("% slow x")
 

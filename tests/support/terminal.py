@@ -11,6 +11,8 @@ from pathlib import Path
 import pexpect
 import pyte
 
+from support.processes import is_asleep
+
 SIGIL = str(Path(sys.executable).with_name("sigil"))
 ZSH = shutil.which("zsh")
 PATIENCE_SECONDS = float(os.environ.get("SIGIL_TEST_PATIENCE", 20))
@@ -65,6 +67,7 @@ class Terminal:
         self.received = bytearray()
         self._stream = pyte.ByteStream(self.screen)
         self._unsent = b""
+        self._is_plain_zsh = ZSH in command
         variables = {k: v for k, v in environment(home, **(env or {})).items() if v is not None}
         self.process = pexpect.spawn(
             command[0], command[1:], cwd=home, env=variables, dimensions=(rows, columns)
@@ -74,6 +77,9 @@ class Terminal:
         os.set_blocking(self.process.child_fd, False)
 
     def type(self, keys):
+        if keys == ctrl("c") and self._is_plain_zsh and self.is_editing():
+            # Left to itself, ZLE misses a signal that comes between its drawing and its read.
+            self.wait_until(lambda: is_asleep(self.process.pid), "zsh to wait for a key")
         self._unsent += keys.encode() if isinstance(keys, str) else keys
         self.pump(0)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.files import look_at_each
 from support.model_server import calls
 from support.repositories import repository
 from support.terminal import SIGIL
@@ -98,7 +99,7 @@ def test_all_that_sigil_makes_is_closed_to_others_under_any_umask(open_terminal,
     runtime = Path("".join(sigil.run("echo $_sigil_runtime")))
     folders = [sigil.home / ".sigil", runtime, *temp.iterdir()]
     made = [sigil.home / "bundle", *folders, *(p for each in folders for p in each.rglob("*"))]
-    modes = {path: path.lstat().st_mode for path in made if not path.is_symlink()}
+    modes = look_at_each((p for p in made if not p.is_symlink()), lambda path: path.lstat().st_mode)
     assert [path for path, mode in modes.items() if stat.S_IMODE(mode) & 0o077] == []
     seen_meanwhile = (sigil.home / "seen").read_text().splitlines()[1:]
     assert all(line[4:10] == "------" for line in seen_meanwhile)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pexpect
 import pyte
 
+from support.files import look_at_each
 from support.processes import is_asleep
 
 SIGIL = str(Path(sys.executable).with_name("sigil"))
@@ -174,7 +175,7 @@ class Terminal:
         """Every byte in the state folder, once `?` has seen the last command recorded."""
         self.run("?")
         files = (path for path in (self.home / ".sigil").rglob("*") if path.is_file())
-        return b"".join(path.read_bytes() for path in files)
+        return b"".join(look_at_each(files, Path.read_bytes).values())
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)

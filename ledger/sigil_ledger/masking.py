@@ -151,7 +151,8 @@ def _token_finders(text: str) -> list[_Finder]:
 
 
 def _shape_finders(shapes: Iterable[Shape], starts: set[str]) -> list[_Finder]:
-    return [shape.find for shape in shapes if shape.start in starts]
+    """One pass for each pattern, which several shapes may share."""
+    return list({shape.pattern: shape.find for shape in shapes if shape.start in starts}.values())
 
 
 def _occurrences(value: str, text: str) -> Iterator[Found]:

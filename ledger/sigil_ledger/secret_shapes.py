@@ -20,6 +20,7 @@ _RANDOM = r"[A-Z][a-z0-9]|[a-z][A-Z]|[0-9][A-Za-z]|[A-Za-z0-9]{20}"
 _ESCAPES = (r"\\[nrt]", "%[0-9A-F]{2}", r"\[m", r"[\[;][0-9]m", r"[\[;][0-9]{2}m", r"\[K")
 
 _KEY_LABEL = "[ A-Z0-9]{0,24}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_BODY = "[A-Za-z0-9+/]{40}"
 _WHOLE_KEY = rf"(?s:(?!-----BEGIN ).){{0,20000}}?-----END {_KEY_LABEL}"
 _CUT_OFF_KEY = r"(?:(?:[\s0-9:|>#\"',]|\\{1,2}[nr]){1,24}[A-Za-z0-9+/=]{16,}+)++"
 _GAP_BACKWARDS = r"(?:[\s0-9:|>#\"',]|[nr]\\{1,2}){1,24}"
@@ -87,9 +88,9 @@ TOKENS = (
         "private-key",
         "-----BEGIN ",
         f"{_KEY_LABEL}(?:{_WHOLE_KEY}|{_CUT_OFF_KEY})",
-        evidence="[A-Za-z0-9+/]{40}",
+        evidence=_KEY_BODY,
     ),
-    _KeyEnd("private-key", "-----END ", _KEY_LABEL, evidence="[A-Za-z0-9+/]{40}"),
+    _KeyEnd("private-key", "-----END ", _KEY_LABEL, evidence=_KEY_BODY),
     Shape(
         "jwt",
         "eyJ",

@@ -5,9 +5,9 @@ import struct
 from collections.abc import Iterator
 
 from sigil_ledger.file_changes import ABSENT, Difference
+from sigil_sh.undo.signatures import COARSEST_DATES_SECONDS
 
 _MOVED_HERE = "it was moved here from an ignored path or another folder, so this is its only copy"
-_COARSEST_CLOCK_SECONDS = 2
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
 _STATX = struct.Struct("=I76xqI164x")
 """Of `struct statx`, the mask of what is known and the birth time."""
@@ -17,7 +17,7 @@ def sparing_arrivals(differences: list[Difference], started: float) -> Iterator[
     restored = {each.before.hash for each in differences}
     for each in differences:
         is_new = each.before == ABSENT and each.after.hash and each.after.hash not in restored
-        if is_new and _is_older(each.path, started - _COARSEST_CLOCK_SECONDS):
+        if is_new and _is_older(each.path, started - COARSEST_DATES_SECONDS):
             yield Difference(each.path, ABSENT, ABSENT, uncovered=_MOVED_HERE)
         else:
             yield each

@@ -17,14 +17,12 @@ from struct import Struct
 
 from sigil_ledger.snapshots import SnapshotStore
 from sigil_sh.undo.git import GitError, ScratchGit
-from sigil_sh.undo.signatures import Signature, each_signature, if_a_file
+from sigil_sh.undo.signatures import COARSEST_DATES_SECONDS, Signature, each_signature, if_a_file
 
 VERSION = 1
 MAX_FILES = 500_000
 _FEWEST_WORTH_KEEPING = 200
-_COARSEST_DATES_SECONDS = 2
 _PACKED = Struct("=IqddQ")
-_MODE_AND_CTIME = Struct("=I16xd8x")
 
 
 @dataclass
@@ -70,7 +68,7 @@ class Inventory:
 
 
 def take_inventory(git: ScratchGit, scope: list[str]) -> Inventory:
-    lately = time.time() - _COARSEST_DATES_SECONDS
+    lately = time.time() - COARSEST_DATES_SECONDS
     listing = git.output("ls-files", "-z", "--stage", "-v", "--", *scope)
     names = list(map(_name_in(listing), listing.split(b"\0")[:-1]))
     require_few_enough(len(names))
@@ -82,21 +80,15 @@ def take_inventory(git: ScratchGit, scope: list[str]) -> Inventory:
         packed_signatures=packed,
         unsettled={
             name
-            for name, (mode, changed) in zip(
-                names, _MODE_AND_CTIME.iter_unpack(packed), strict=True
+            for name, (mode, _, _, changed, _) in zip(
+                names, _PACKED.iter_unpack(packed), strict=True
             )
             if changed >= lately or not mode
         },
         unchecked=submodules.union(re.findall(rb"\0[^H] [^\t]*\t([^\0]*)", b"\0" + listing)),
         submodules=submodules,
-        attribute_files=set(_attribute_files(listing)),
+        attribute_files={name for name in names if name.endswith(b"/.gitattributes")},
     )
-
-
-def _attribute_files(listing: bytes) -> Iterator[bytes]:
-    for found in re.finditer(rb"/\.gitattributes(?=\0)", listing):
-        entry = listing[listing.rfind(b"\0", 0, found.start()) + 1 : found.end()]
-        yield entry.partition(b"\t")[2]
 
 
 def is_worth_keeping(inventory: Inventory) -> bool:

@@ -8,6 +8,7 @@ from operator import attrgetter
 Signature = tuple[int, int, float, float, int]
 """Starts with the mode and the size."""
 NO_FILE: Signature = (0, 0, 0.0, 0.0, 0)
+COARSEST_DATES_SECONDS = 2
 signature_of = attrgetter("st_mode", "st_size", "st_mtime", "st_ctime", "st_ino")
 
 

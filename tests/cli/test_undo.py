@@ -127,7 +127,7 @@ def test_a_file_that_was_moved_in_from_out_of_sight_is_not_removed(sigil, do, mo
     if shell(sigil.cwd, "stat -c %W a || echo 0") == b"0\n":
         pytest.skip("no birth times here")
     shell(sigil.cwd, "touch -t 202001010000 a kept.log ../paper ../model")
-    monkeypatch.setattr("sigil_sh.undo.arrivals._COARSEST_CLOCK_SECONDS", 0)
+    monkeypatch.setattr("sigil_sh.undo.arrivals.COARSEST_DATES_SECONDS", 0)
     moves = "mv kept.log kept.txt; mv ../paper .; mv a b; cp -p ../model ."
     assert "(in part)" in do(moves).err
     left = sigil("undo", "--yes").out.partition("Undo does not cover:")[2]

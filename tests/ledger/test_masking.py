@@ -114,7 +114,8 @@ def test_the_tail_of_a_private_key_is_masked(masker, newline, last_lines):
 
 
 def test_every_shape_has_a_sample_and_every_secret_its_own_placeholder(masker):
-    assert all(any(shape.start in secret for _, secret in SAMPLES) for shape in TOKENS)
+    openings = [secret for _, secret in SAMPLES] + [END]  # A key's tail has its own test.
+    assert all(any(each.startswith(shape.start) for each in openings) for shape in TOKENS)
     assert len({masker.mask(secret) for _, secret in SAMPLES}) == len(SAMPLES)
 
 

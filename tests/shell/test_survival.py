@@ -100,6 +100,7 @@ def test_all_that_sigil_makes_is_closed_to_others_under_any_umask(open_terminal,
     folders = [sigil.home / ".sigil", runtime, *temp.iterdir()]
     made = [sigil.home / "bundle", *folders, *(p for each in folders for p in each.rglob("*"))]
     modes = look_at_each((p for p in made if not p.is_symlink()), lambda path: path.lstat().st_mode)
+    assert {sigil.home / "bundle", sigil.home / ".sigil", runtime} <= modes.keys()
     assert [path for path, mode in modes.items() if stat.S_IMODE(mode) & 0o077] == []
     seen_meanwhile = (sigil.home / "seen").read_text().splitlines()[1:]
     assert all(line[4:10] == "------" for line in seen_meanwhile)
